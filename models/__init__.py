@@ -1,0 +1,1 @@
+"""What is trained: specs, data, plans, the engine and studies."""

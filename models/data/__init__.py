@@ -1,0 +1,1 @@
+"""Datasets: reading them, splitting them and fitting their preparation."""

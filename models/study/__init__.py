@@ -1,0 +1,1 @@
+"""Studies: which candidates to fit, and what their scores prove."""

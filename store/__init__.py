@@ -1,0 +1,1 @@
+"""What is kept: settings, records, files and the queue."""

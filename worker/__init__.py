@@ -1,0 +1,1 @@
+"""Celery workers, which claim tasks and record what they produce."""
