@@ -1,0 +1,50 @@
+"""The one definition of preparation: raw numbers and category codes in, features out.
+
+Training calls it on arrays, and the exported models begin with it.
+"""
+
+from collections.abc import Sequence
+from math import tau
+from typing import Any
+
+import numpy as np
+from keras import ops
+
+from models.data.interface import DATE_PERIODS, Floats, Interface, Scaling
+
+Tensor = Any
+
+
+def features(interface: Interface, scaling: Scaling, numbers: Tensor, codes: Tensor) -> Tensor:
+    """[rows, *interface.shape] numbers and [rows, categories] codes → [rows, *feature_shape].
+
+    Takes arrays, tensors or Keras's symbolic tensors. An input that the interface lacks is unread.
+    """
+    parts = _numbers(interface, scaling, numbers) if interface.numeric_features else []
+    if interface.categories:
+        parts += [
+            ops.one_hot(codes[:, index], len(column.vocabulary) + 1, dtype="float32")
+            for index, column in enumerate(interface.categories)
+        ]
+    return ops.concatenate(parts, axis=-1) if len(parts) > 1 else parts[0]
+
+
+def _numbers(interface: Interface, scaling: Scaling, numbers: Tensor) -> list[Tensor]:
+    numbers = ops.cast(numbers, "float32")
+    filled = ops.where(ops.isnan(numbers), _floats(scaling.fill), numbers)
+    scaled = ops.divide(ops.subtract(filled, _floats(scaling.center)), _floats(scaling.spread))
+    dates = [index for index, column in enumerate(interface.numbers) if column.type == "datetime"]
+    if not dates:
+        return [scaled]
+    days = ops.take(filled, dates, axis=1)
+    return [scaled, *(wave for period in DATE_PERIODS for wave in _waves(days, period))]
+
+
+def _waves(days: Tensor, period: float) -> list[Tensor]:
+    # Runtimes round the sine of a large angle differently, so whole periods are removed first.
+    angle = ops.mod(days, period) * (tau / period)
+    return [ops.sin(angle), ops.cos(angle)]
+
+
+def _floats(values: Sequence[float]) -> Floats:
+    return np.asarray(values, np.float32)
