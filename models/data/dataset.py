@@ -1,0 +1,73 @@
+"""A stored dataset: a flat folder of `info.json` with Parquet or NumPy files."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from models.data import cells
+from models.data.info import Column, DatasetInfo
+
+INFO = "info.json"
+TABLE = "table.parquet"
+
+
+def value_field(position: int) -> str:
+    """Where a column is stored. Polars would read a user's name such as `*` as a pattern."""
+    return f"value_{position}"
+
+
+def stray_field(position: int) -> str:
+    """Where the text of a column's strays is stored, if it has any."""
+    return f"stray_{position}"
+
+
+def write_info(info: DatasetInfo, folder: Path) -> None:
+    (folder / INFO).write_text(info.model_dump_json(), encoding="utf-8")
+
+
+class Dataset:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    @cached_property
+    def info(self) -> DatasetInfo:
+        return DatasetInfo.model_validate_json((self.folder / INFO).read_bytes())
+
+    def table(self, columns: Sequence[str]) -> pl.DataFrame:
+        """Numbers and days since 1970 as Float64, the rest as String; missing and strays null."""
+        found = self._find(columns)
+        return self._read(
+            [pl.col(value_field(position)).alias(column.name) for position, column in found]
+        )
+
+    def text(self, columns: Sequence[str]) -> pl.DataFrame:
+        """Cells as String, strays included. Equal values have one spelling: 1.0 is `1`."""
+        found = self._find(columns)
+        return self._read([_as_text(position, column) for position, column in found])
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Every array by its key, memory-mapped."""
+        return {key: np.load(self.folder / f"{key}.npy", mmap_mode="r") for key in self.info.arrays}
+
+    def _find(self, names: Sequence[str]) -> list[tuple[int, Column]]:
+        known = {column.name: (i, column) for i, column in enumerate(self.info.columns)}
+        return [known[name] for name in dict.fromkeys(names)]
+
+    def _read(self, columns: list[pl.Expr]) -> pl.DataFrame:
+        return pl.scan_parquet(self.folder / TABLE, glob=False).select(columns).collect()
+
+
+def _as_text(position: int, column: Column) -> pl.Expr:
+    text = pl.col(value_field(position))
+    if column.type == "number":
+        text = cells.spell_numbers(text)
+    elif column.type == "datetime":
+        text = cells.spell_dates(text)
+    if column.stray_count:
+        text = text.fill_null(pl.col(stray_field(position)))
+    return text.alias(column.name)
