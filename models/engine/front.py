@@ -22,10 +22,7 @@ def features(interface: Interface, scaling: Scaling, numbers: Tensor, codes: Ten
     """
     parts = _numbers(interface, scaling, numbers) if interface.numeric_features else []
     if interface.categories:
-        parts += [
-            ops.one_hot(codes[:, index], len(column.vocabulary) + 1, dtype="float32")
-            for index, column in enumerate(interface.categories)
-        ]
+        parts.append(_one_hot(interface, codes))
     return ops.concatenate(parts, axis=-1) if len(parts) > 1 else parts[0]
 
 
@@ -42,8 +39,16 @@ def _numbers(interface: Interface, scaling: Scaling, numbers: Tensor) -> list[Te
 
 def _waves(days: Tensor, period: float) -> list[Tensor]:
     # Runtimes round the sine of a large angle differently, so whole periods are removed first.
-    angle = ops.mod(days, period) * (tau / period)
+    angle = (days - ops.floor(days / period) * period) * (tau / period)
     return [ops.sin(angle), ops.cos(angle)]
+
+
+def _one_hot(interface: Interface, codes: Tensor) -> Tensor:
+    """Each feature asks whether one column has one code, so all columns take the same three ops."""
+    widths = [len(column.vocabulary) + 1 for column in interface.categories]
+    columns = np.repeat(np.arange(len(widths), dtype=np.int32), widths)
+    wanted = np.concatenate([np.arange(width, dtype=np.int32) for width in widths])
+    return ops.cast(ops.equal(ops.take(codes, columns, axis=1), wanted), "float32")
 
 
 def _floats(values: Sequence[float]) -> Floats:
