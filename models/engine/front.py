@@ -3,7 +3,6 @@
 Training calls it on arrays, and the exported models begin with it.
 """
 
-from collections.abc import Sequence
 from math import tau
 from typing import Any
 
@@ -18,9 +17,9 @@ Tensor = Any
 def features(interface: Interface, scaling: Scaling, numbers: Tensor, codes: Tensor) -> Tensor:
     """[rows, *interface.shape] numbers and [rows, categories] codes → [rows, *feature_shape].
 
-    Takes arrays, tensors or Keras's symbolic tensors. An input that the interface lacks is unread.
+    Takes arrays, tensors or Keras's symbolic tensors. Without categories, `codes` is unread.
     """
-    parts = _numbers(interface, scaling, numbers) if interface.numeric_features else []
+    parts = _numbers(interface, scaling, numbers)
     if interface.categories:
         parts.append(_one_hot(interface, codes))
     return ops.concatenate(parts, axis=-1) if len(parts) > 1 else parts[0]
@@ -51,5 +50,6 @@ def _one_hot(interface: Interface, codes: Tensor) -> Tensor:
     return ops.cast(ops.equal(ops.take(codes, columns, axis=1), wanted), "float32")
 
 
-def _floats(values: Sequence[float]) -> Floats:
-    return np.asarray(values, np.float32)
+def _floats(values: list[float] | Tensor) -> Floats | Tensor:
+    """A traced export passes its statistics as tensors, so that one trace serves many jobs."""
+    return np.asarray(values, np.float32) if isinstance(values, list) else values

@@ -51,16 +51,14 @@ def row_losses(signature: Signature, targets: NDArray[Any], predictions: NDArray
     """[..., rows, outputs] predictions → [..., rows] losses, without penalties or class weights."""
     if signature.task == "classification":
         given = predictions[..., np.arange(len(targets)), targets].astype(np.float64)
-        losses: Doubles = 0.0 - np.log(np.clip(given, LEAST_PROBABILITY, 1.0))
-        return losses
+        return np.abs(np.log(np.clip(given, LEAST_PROBABILITY, 1.0)))
     spread = np.asarray(signature.scaling.target_spread or 1.0)
     error = np.abs(predictions.astype(np.float64) - targets) / spread
     if signature.loss == "huber":
         error = np.where(error <= 1, error**2 / 2, error - 0.5)
     elif signature.loss in ("mse", "mean_squared_error"):
         error = error**2
-    losses = error.mean(axis=-1)
-    return losses
+    return np.asarray(error.mean(axis=-1))
 
 
 def _scorer(
