@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from models.spec.data import Label, Task
 from models.spec.training import Loss
@@ -35,6 +36,8 @@ class Interface(Value):
 
     kind: Literal["table", "arrays", "images"]
     shape: list[int]
+    features: list[str] = Field(default=[], description="A table's columns, as arrays give them.")
+    pixel_max: int | None = Field(default=None, description="The value of white, in images.")
     numbers: list[NumberInput] = []
     categories: list[CategoryInput] = []
     task: Task
