@@ -1,0 +1,1 @@
+"""How jobs become tasks, reach workers and end."""

@@ -1,0 +1,1 @@
+"""What clients see: datasets, jobs, keys, webhooks, workers and figures."""
