@@ -55,6 +55,6 @@ class Workers:
 
 
 def note_alive(db: Connection, worker: Identity, *, ready: bool, lease_seconds: float) -> None:
-    beat = {"ready": ready, "seen_at": now, "expires_at": now + lease_seconds}
-    statement = upsert(db, workers).values(**worker.model_dump(), **beat, started_at=now)
+    beat = worker.model_dump() | {"ready": ready, "seen_at": now, "expires_at": now + lease_seconds}
+    statement = upsert(db, workers).values(**beat, started_at=now)
     db.execute(statement.on_conflict_do_update(index_elements=["id"], set_=beat))

@@ -1,0 +1,77 @@
+"""The life of one training process: announce, warm up, then serve Celery's queues."""
+
+import json
+import os
+import select
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable
+
+import structlog
+
+from store.logs import configure_logs
+from store.queue.broker import QUEUES, RUN_TASK
+from store.records.workers import Identity
+from store.settings import Settings
+from store.store import Store
+from worker.engine import Engine
+from worker.trainer import Trainer
+
+log = structlog.get_logger()
+
+
+def main(load_engine: Callable[[int], Engine]) -> None:
+    order = json.loads(sys.stdin.readline())
+    settings = Settings(**order["settings"])
+    configure_logs(settings.log_level)
+    store = Store(settings)
+    identity = Identity(
+        id=order["id"],
+        host=socket.gethostname(),
+        pid=os.getpid(),
+        device="gpu" if order["gpu"] else "cpu",
+        gpu=order["gpu"],
+        threads=settings.threads,
+    )
+    trainer = Trainer(store, identity)
+    _when_told_to_stop(trainer.stop)
+    threading.Thread(target=trainer.keep_in_touch, daemon=True).start()
+
+    engine = load_engine(settings.threads)
+    if identity.device == "gpu" and engine.device != "gpu":
+        log.warning(
+            "TensorFlow cannot use this GPU; is the `gpu` extra installed?", gpu=identity.gpu
+        )
+        trainer.identity = identity.model_copy(update={"device": "cpu", "gpu": None})
+
+    app = store.broker.app
+    app.task(name=RUN_TASK, shared=False)(lambda task: trainer.run(engine, task))
+    app.WorkController(
+        hostname=f"{identity.id}@{identity.host}",
+        pool_cls="solo",
+        concurrency=1,
+        queues=[QUEUES[trainer.identity.device], QUEUES["auto"]],
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+        ready_callback=lambda _: trainer.ready(),
+    ).start()
+
+
+def _when_told_to_stop(stop: Callable[[], None]) -> None:
+    """Call `stop` in a thread on SIGTERM, or when the pool closes standard input or dies.
+
+    A signal handler would have to wait for the main thread to come out of TensorFlow.
+    """
+    signals, wakeup = os.pipe()
+    os.set_blocking(wakeup, False)
+    signal.set_wakeup_fd(wakeup)
+    signal.signal(signal.SIGTERM, lambda *_: None)
+
+    def wait() -> None:
+        select.select([signals, sys.stdin], [], [])
+        stop()
+
+    threading.Thread(target=wait, daemon=True).start()
