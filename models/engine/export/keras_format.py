@@ -4,6 +4,7 @@ from pathlib import Path
 
 import keras
 import numpy as np
+import tensorflow as tf
 
 from models.data.interface import CategoryInput, Floats, Signature
 from models.engine.export.inputs import CATEGORIES, NUMBERS, Feed, output_name, tokens
@@ -32,9 +33,7 @@ def write(network: TrainedNetwork, path: Path) -> None:
 
 def run(path: Path, inputs: Feed) -> Floats:
     model = keras.saving.load_model(path, safe_mode=True)
-    tensors = [keras.ops.convert_to_tensor(inputs[NUMBERS])]
-    if CATEGORIES in inputs:
-        tensors.append(keras.ops.convert_to_tensor(inputs[CATEGORIES], "string"))
+    tensors = [tf.constant(rows) for rows in inputs.values()]
     return np.asarray(model(tensors if len(tensors) > 1 else tensors[0], training=False))
 
 

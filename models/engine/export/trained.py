@@ -93,9 +93,9 @@ class TrainedNetwork:
             spread, center = scaling.target_spread, scaling.target_center
             return keras.layers.Rescaling(spread, center, name="output.units")(logits)
         if head == "sigmoid":
-            # The sigmoids of -z and z each stay precise near 0, which 1 - sigmoid(z) would not.
-            logits = keras.layers.Rescaling(-1.0, name="output.negated")(positive := logits)
-            logits = keras.layers.Concatenate(name="output.logits")([logits, positive])
+            # softmax([0, z]) is [1 - sigmoid(z), sigmoid(z)], with both precise near 0.
+            zero = keras.layers.Rescaling(0.0, name="output.zero")(logits)
+            logits = keras.layers.Concatenate(name="output.logits")([zero, logits])
         is_head = isinstance(last.layer, Activation) and last.layer.activation in (head, "linear")
         name = last.name if is_head else "output.activation"
-        return keras.layers.Activation(head, name=name)(logits)
+        return keras.layers.Activation("softmax", name=name)(logits)
