@@ -3,12 +3,16 @@
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from models.data.dataset import write_info
 from models.data.info import ArrayInfo, Column, DatasetInfo
+from models.data.ingest import ingest
+from models.data.ingest.options import UploadOptions
 from models.errors import Invalid
+from models.limits import Limits
 from models.spec.data import Task
 
 _CELL_MEASURES = (
@@ -82,11 +86,8 @@ def write_builtin(name: str, folder: Path) -> DatasetInfo:
 
 
 def _write_shipped(name: str, folder: Path) -> DatasetInfo:
-    # Imported here, since the API reads `BUILTINS` and has no use for these.
-    import polars as pl
+    # Imported here, since the API reads `BUILTINS` and has no use for scikit-learn.
     from sklearn import datasets
-
-    from models.data.ingest.tables import store_frame
 
     info = BUILTINS[name]
     x, y = getattr(datasets, f"load_{name}")(return_X_y=True)
@@ -94,8 +95,12 @@ def _write_shipped(name: str, folder: Path) -> DatasetInfo:
         np.save(folder / "x.npy", x.reshape(-1, *info.shape).astype(np.uint8))
         np.save(folder / "y.npy", y.astype(np.uint8))
         return info
-    frame = pl.DataFrame(np.column_stack([x, y]), [column.name for column in info.columns])
-    return store_frame(frame, folder).model_copy(update={"target": info.target, "task": info.task})
+    with TemporaryDirectory() as scratch:
+        source = Path(scratch, f"{name}.csv")
+        header = ",".join(column.name for column in info.columns)
+        np.savetxt(source, np.column_stack([x, y]), "%s", ",", header=header, comments="")
+        read = ingest(source, source.name, UploadOptions(), folder, Limits())
+    return read.model_copy(update={"target": info.target, "task": info.task})
 
 
 def _download(name: str, folder: Path) -> None:

@@ -21,9 +21,9 @@ def value_field(position: int) -> str:
     return f"value_{position}"
 
 
-def stray_field(position: int) -> str:
-    """Where the text of a column's strays is stored, if it has any."""
-    return f"stray_{position}"
+def written_field(position: int) -> str:
+    """Where a column's own spelling is stored, if it is. Empty columns follow the others."""
+    return f"written_{position}"
 
 
 def write_info(info: DatasetInfo, folder: Path) -> None:
@@ -50,6 +50,19 @@ class Dataset:
         found = self._find(columns)
         return self._read([_as_text(position, column) for position, column in found])
 
+    def written(self, name: str) -> pl.Series:
+        """A column, or an empty one, spelled as in the file where that could name a category.
+
+        One file's `NA` or `1.10` is a gap or a number, and another's a country or a version.
+        """
+        names = [column.name for column in self.info.columns] + self.info.empty_columns
+        field = written_field(names.index(name))
+        if field in pl.read_parquet_schema(self.folder / TABLE):
+            return self._read([pl.col(field)]).to_series()
+        if name in self.info.empty_columns:
+            return pl.repeat(None, self.info.rows, dtype=pl.String, eager=True)
+        return self.text([name]).to_series()
+
     def arrays(self) -> dict[str, NDArray[Any]]:
         """Every array by its key, memory-mapped."""
         return {key: np.load(self.folder / f"{key}.npy", mmap_mode="r") for key in self.info.arrays}
@@ -69,5 +82,5 @@ def _as_text(position: int, column: Column) -> pl.Expr:
     elif column.type == "datetime":
         text = cells.spell_dates(text)
     if column.stray_count:
-        text = text.fill_null(pl.col(stray_field(position)))
+        text = text.fill_null(pl.col(written_field(position)))
     return text.alias(column.name)

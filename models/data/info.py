@@ -44,6 +44,7 @@ class DatasetInfo(Value):
     rows: int
     columns: list[Column] = []
     empty_columns: list[str] = Field(default=[], description="Named, but dropped as empty.")
+    header: bool | None = Field(default=None, description="Whether a table named its columns.")
     shape: list[int] = Field(description="The shape of one row.")
     arrays: dict[str, ArrayInfo] = {}
     classes: list[str] | None = Field(default=None, description="A ZIP's folders, sorted.")

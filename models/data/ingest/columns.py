@@ -1,0 +1,161 @@
+"""Deciding what one column of a table holds, and reading it as that."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from models.data import cells
+from models.data.info import Column, ColumnType, Stray
+from models.data.ingest.conventions import Conventions
+
+_STRAYS_KEPT = 10
+_STRAY_LENGTH = 200
+# A column with this few values may be a category in another file, so its spelling is kept.
+_FEW_VALUES = 1000
+_MANY_VALUES = 20
+_EXACT_INTEGERS = 2**53
+
+
+@dataclass(frozen=True)
+class ReadColumn:
+    """`written` is the clean text, where `values` alone could not give it back."""
+
+    info: Column
+    values: pl.Series
+    written: pl.Series | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def empty(self) -> bool:
+        return self.info.distinct == 0 and self.info.stray_count == 0
+
+
+def read_column(name: str, raw: pl.Series, conventions: Conventions) -> ReadColumn:
+    """`raw` is text, or numbers that a format has already typed."""
+    return _plain_numbers(name, raw, conventions) or _from_text(
+        name, cells.clean(raw.cast(pl.String)), conventions
+    )
+
+
+def _plain_numbers(name: str, raw: pl.Series, conventions: Conventions) -> ReadColumn | None:
+    """The commonest column by far, read without a look at each cell's text."""
+    if conventions.missing or (raw.dtype == pl.String and not conventions.takes_points):
+        return None
+    values = raw.cast(pl.Float64, strict=False)
+    if values.null_count() > raw.null_count() or not _usable(values).all():
+        return None
+    info = _measured(name, "number", values)
+    if info.integer and _are_codes(raw, info):
+        return None
+    spelled = raw.dtype == pl.String and not info.integer and info.distinct <= _FEW_VALUES
+    return ReadColumn(info, values, raw if spelled else None)
+
+
+def _from_text(name: str, written: pl.Series, conventions: Conventions) -> ReadColumn:
+    text = written.set(conventions.is_gap(written), None)
+    if text.null_count() == len(text):
+        return _categories(name, written, conventions)
+    decimal = conventions.decimal_for(text)
+    numbers = cells.numbers(text, decimal or ".").fill_nan(None)
+    if _mostly(numbers, text):
+        column = _with_strays(name, "number", numbers, text, written)
+        if not (column.info.integer and _are_codes(text, column.info)):
+            column.warnings.extend(conventions.check_numbers(name, text, decimal))
+            return column
+    elif _mostly(days := conventions.dates(name, text), text):
+        return _with_strays(name, "datetime", days, text, written)
+    return _categories(name, written, conventions)
+
+
+def _usable(values: pl.Series) -> pl.Series:
+    return values.abs() <= cells.FLOAT32_MAX
+
+
+def _mostly(values: pl.Series, text: pl.Series) -> bool:
+    """Whether the cells that gave no value are slips, and not categories such as `5 or more`."""
+    read = values.count()
+    if read == 0:
+        return False
+    words = text.filter(values.is_null() & ~text.str.contains(r"^#[A-Z/0]+[!?]$"))
+    if len(words) >= read:
+        return False
+    rare = len(words) <= max(1, read // 20)
+    return rare or words.n_unique() <= values.drop_nulls().n_unique() // 5
+
+
+def _are_codes(text: pl.Series, info: Column) -> bool:
+    """Whether whole numbers are names: postcodes with a leading zero, or ids too long to round."""
+    if max(info.maximum or 0, -(info.minimum or 0)) >= _EXACT_INTEGERS:
+        return bool(text.cast(pl.String).str.contains(r"^-?\d+$").all())
+    if text.dtype != pl.String:
+        return False
+    lengths = text.str.len_bytes()
+    longer = text.filter(text.str.starts_with("0") & (lengths > 1))
+    padded = longer.str.contains(r"^\d+$").sum() if len(longer) else 0
+    return padded > 0 and (lengths.min() == lengths.max() or padded > max(1, text.count() // 20))
+
+
+def _measured(name: str, kind: ColumnType, values: pl.Series) -> Column:
+    present = values.drop_nulls().to_numpy()
+    if not len(present):
+        return Column(name=name, type=kind, missing=len(values), distinct=0)
+    ordered = np.sort(present)
+    return Column(
+        name=name,
+        type=kind,
+        missing=values.null_count(),
+        distinct=int(np.count_nonzero(ordered[1:] != ordered[:-1])) + 1,
+        minimum=ordered[0],
+        maximum=ordered[-1],
+        integer=bool((present == np.floor(present)).all()),
+        monotonic=np.array_equal(present, ordered) or np.array_equal(present, ordered[::-1]),
+    )
+
+
+def _with_strays(
+    name: str, kind: ColumnType, values: pl.Series, text: pl.Series, written: pl.Series
+) -> ReadColumn:
+    values = values.set(~_usable(values), None)
+    info = _measured(name, kind, values)
+    rows = (values.is_null() & text.is_not_null()).arg_true()
+    if rows.is_empty():
+        return ReadColumn(info, values, written if info.distinct <= _FEW_VALUES else None)
+    strays = [Stray(row=row + 1, value=text[row][:_STRAY_LENGTH]) for row in rows[:_STRAYS_KEPT]]
+    update = {"strays": strays, "stray_count": len(rows), "missing": text.null_count()}
+    others = f", nor are {len(rows) - 1:,} more" if len(rows) > 1 else ""
+    wanted = "finite number" if kind == "number" else "date"
+    warning = (
+        f"In column {name!r}, row {strays[0].row} holds {strays[0].value!r}, "
+        f"which is not a {wanted}{others}."
+    )
+    # Gaps are left out, so that a cell with text and no value is always a stray.
+    return ReadColumn(info.model_copy(update=update), values, text, [warning])
+
+
+def _categories(name: str, written: pl.Series, conventions: Conventions) -> ReadColumn:
+    counts = written.drop_nulls().alias("spelling").value_counts()
+    missing, warnings = conventions.missing_among(name, counts["spelling"])
+    counts = counts.filter(~pl.col("spelling").is_in(missing))
+    counts = counts.with_columns(key=cells.category_key(counts["spelling"]))
+    distinct, filled = counts["key"].n_unique(), int(counts["count"].sum())
+    kind: ColumnType = "text" if distinct > max(_MANY_VALUES, filled / 2) else "category"
+    values = written.set(written.is_in(missing), None)
+    if kind == "text":
+        distinct = counts.height
+    elif distinct < counts.height:
+        renamed = _rarer_spellings(counts)
+        values = values.replace(renamed["spelling"], renamed["label"])
+        pairs = ", ".join(f"{old!r} as {new!r}" for old, new in renamed.head(3).iter_rows())
+        warnings.append(f"Column {name!r} has labels that differ in case or spaces; read {pairs}.")
+    info = Column(name=name, type=kind, missing=values.null_count(), distinct=distinct)
+    return ReadColumn(info, values, written if filled < written.count() else None, warnings)
+
+
+def _rarer_spellings(counts: pl.DataFrame) -> pl.DataFrame:
+    """Each `spelling` that gives way, with the commonest `label` of the same key."""
+    return (
+        counts.sort("count", "spelling", descending=[True, False])
+        .select("spelling", label=pl.col("spelling").first().over("key"))
+        .filter(pl.col("spelling") != pl.col("label"))
+    )

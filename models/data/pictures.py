@@ -1,0 +1,71 @@
+"""Turning a picture file into pixels, in uploads and in predictions."""
+
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageOps
+
+from models.errors import Invalid
+
+# Pillow knows many more, some of which it hands to other programs.
+FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM")
+
+_GREY_MODES = {"1", "L", "LA", "I", "F", "I;16", "I;16B", "I;16L"}
+_SIDEWAYS = {5, 6, 7, 8}
+_MOST_PIXELS = 64_000_000
+
+
+def measure(file: IO[bytes], name: str) -> tuple[int, int, int]:
+    """A picture's upright height, width and channels, without decoding it."""
+    with _opened(file, name) as image:
+        sideways = image.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS
+        height, width = image.size if sideways else image.size[::-1]
+        return height, width, 1 if image.mode in _GREY_MODES else 3
+
+
+def pixels(data: bytes, shape: Sequence[int], name: str) -> NDArray[np.uint8]:
+    """A picture upright, on white, and stretched to `shape`: height, width, and 1 or 3 channels."""
+    height, width, channels = shape
+    with _opened(io.BytesIO(data), name) as image:
+        # A JPEG decodes several times faster at a fraction of its size.
+        image.draft(None, (2 * max(height, width),) * 2)
+        flat = _on_white(_eight_bit(ImageOps.exif_transpose(image)))
+        resized = flat.convert("L" if channels == 1 else "RGB").resize(
+            (width, height), Image.Resampling.BILINEAR
+        )
+        return np.asarray(resized).reshape(shape)
+
+
+@contextmanager
+def _opened(file: IO[bytes], name: str) -> Iterator[Image.Image]:
+    too_large = Invalid.at("", f"{name} has more than {_MOST_PIXELS:,} pixels. Make it smaller.")
+    try:
+        with Image.open(file, formats=FORMATS) as image:
+            if image.width * image.height > _MOST_PIXELS:
+                raise too_large
+            yield image
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except (OSError, SyntaxError, ValueError, EOFError):
+        raise Invalid.at(
+            "", f"{name} is truncated, or is not a picture in one of {', '.join(FORMATS)}."
+        ) from None
+
+
+def _eight_bit(image: Image.Image) -> Image.Image:
+    """Pillow's own conversion would clip deep pictures to white."""
+    if image.mode[0] not in "IF":
+        return image
+    values = np.nan_to_num(np.asarray(image, dtype=np.float32))
+    white = 65535 if image.mode != "F" else 1 if values.max() <= 1 else 255
+    return Image.fromarray((values * (255 / white)).round().clip(0, 255).astype(np.uint8))
+
+
+def _on_white(image: Image.Image) -> Image.Image:
+    if not image.has_transparency_data:
+        return image
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
