@@ -1,0 +1,1 @@
+"""What every request passes through: access, bodies, errors and logging."""

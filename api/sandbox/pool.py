@@ -1,0 +1,145 @@
+"""A pool of warm subprocesses, bounded in number, time and memory."""
+
+import asyncio
+import os
+import pickle
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, Self, TypeVar, cast
+
+import psutil
+
+from api.sandbox.child import LENGTH_BYTES, frame
+from models.errors import Invalid, TooLarge
+
+T = TypeVar("T")
+
+QUICK_PROCESSES = 2
+IDLE_PROCESSES = 2
+RETIRE_ABOVE_BYTES = 300 * 2**20
+CHECK_SECONDS = 0.05
+
+
+class Sandbox:
+    """Runs picklable calls. Quick ones have their own places, and never wait behind slow ones."""
+
+    def __init__(
+        self, *, processes: int, seconds: float, memory_bytes: int, preload: Sequence[str] = ()
+    ) -> None:
+        self._seconds = seconds
+        self._memory_bytes = memory_bytes
+        self._preload = preload
+        self._slow = asyncio.Semaphore(processes)
+        self._quick = asyncio.Semaphore(QUICK_PROCESSES)
+        self._idle: list[_Process] = []
+
+    async def __aenter__(self) -> Self:
+        self._idle.append(await _Process.start(self._preload))
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        while self._idle:
+            await self._idle.pop().stop()
+
+    async def run(self, call: Callable[[], T], *, quick: bool = False) -> T:
+        async with self._quick if quick else self._slow:
+            process = await self._take()
+            try:
+                outcome = await self._bounded(process, call)
+            except BaseException:
+                await process.stop()
+                raise
+            await self._put_back(process)
+        if isinstance(outcome, MemoryError):
+            raise self._out_of_memory()
+        if isinstance(outcome, Exception):
+            raise outcome
+        return cast(T, outcome)
+
+    async def _take(self) -> "_Process":
+        while self._idle:
+            if (process := self._idle.pop()).alive:
+                return process
+        return await _Process.start(self._preload)
+
+    async def _put_back(self, process: "_Process") -> None:
+        # Allocators keep what a large file made them take.
+        if len(self._idle) < IDLE_PROCESSES and process.memory_bytes < RETIRE_ABOVE_BYTES:
+            self._idle.append(process)
+            return
+        await process.stop()
+        if not self._idle:
+            self._idle.append(await _Process.start(self._preload))
+
+    async def _bounded(self, process: "_Process", call: Callable[[], Any]) -> Any:
+        reply = asyncio.ensure_future(process.call(call))
+        try:
+            async with asyncio.timeout(self._seconds):
+                while not (await asyncio.wait([reply], timeout=CHECK_SECONDS))[0]:
+                    if process.memory_bytes > self._memory_bytes:
+                        raise self._out_of_memory()
+            return reply.result()
+        except TimeoutError:
+            raise TooLarge.at(
+                "",
+                f"Reading the data took more than {self._seconds:g} seconds "
+                "(DITHER_MAX_PARSE_SECONDS).",
+            ) from None
+        except asyncio.IncompleteReadError:
+            raise Invalid.at(
+                "", "The process reading the data died: the file is damaged, or too large."
+            ) from None
+        finally:
+            reply.cancel()
+
+    def _out_of_memory(self) -> Invalid:
+        return TooLarge.at(
+            "",
+            f"Reading the data takes more memory than is free, or than {self._memory_bytes:,} "
+            "bytes (DITHER_MAX_PARSE_MEMORY_BYTES).",
+        )
+
+
+class _Process:
+    def __init__(self, process: asyncio.subprocess.Process) -> None:
+        self._process = process
+
+    @classmethod
+    async def start(cls, preload: Sequence[str]) -> Self:
+        # -P keeps the working directory, which may have its own `models/`, off the path.
+        command = ["-P", "-c", "from api.sandbox.child import main; main()", *preload]
+        pipe = asyncio.subprocess.PIPE
+        return cls(
+            await asyncio.create_subprocess_exec(
+                sys.executable, *command, stdin=pipe, stdout=pipe, start_new_session=True
+            )
+        )
+
+    @property
+    def alive(self) -> bool:
+        return self._process.returncode is None
+
+    @property
+    def memory_bytes(self) -> int:
+        """Without mapped files, which the system can drop at any time."""
+        try:
+            memory = psutil.Process(self._process.pid).memory_info()
+        except psutil.NoSuchProcess:
+            return 0
+        return int(memory.rss - getattr(memory, "shared", 0))
+
+    async def call(self, call: Callable[[], Any]) -> Any:
+        calls, replies = self._process.stdin, self._process.stdout
+        assert calls is not None
+        assert replies is not None
+        calls.write(frame(call))
+        length = int.from_bytes(await replies.readexactly(LENGTH_BYTES))
+        return pickle.loads(await replies.readexactly(length))
+
+    async def stop(self) -> None:
+        if self.alive:
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        await self._process.wait()

@@ -1,0 +1,77 @@
+"""The sandbox bounds a call, and outlives whatever the call does."""
+
+import asyncio
+import os
+import signal
+import time
+from functools import partial
+
+import pytest
+
+from api.sandbox.child import Crash
+from api.sandbox.pool import Sandbox
+from models.errors import Invalid, TooLarge
+
+
+def within(scenario, *, seconds=60):
+    async def main():
+        async with Sandbox(processes=1, seconds=seconds, memory_bytes=100 * 2**20) as sandbox:
+            await scenario(sandbox)
+
+    asyncio.run(main())
+
+
+def test_a_process_is_reused_and_ignores_the_working_directory(tmp_path, monkeypatch):
+    (tmp_path / "api.py").write_text("raise SystemExit")
+    (tmp_path / "models").mkdir()
+    (tmp_path / "models/__init__.py").write_text("raise SystemExit")
+    monkeypatch.chdir(tmp_path)
+
+    async def scenario(sandbox):
+        first = await sandbox.run(os.getpid)
+        await sandbox.run(partial(print, "not a reply", flush=True))
+        assert await sandbox.run(os.getpid) == first != os.getpid()
+
+    within(scenario)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (partial(signal.raise_signal, signal.SIGKILL), Invalid, "died"),
+        (partial(int, "x"), Crash, "ValueError"),
+        (
+            partial(exec, "import time; held = b'x' * 150 * 2**20; time.sleep(60)"),
+            TooLarge,
+            "DITHER_MAX_PARSE_MEMORY_BYTES",
+        ),
+    ],
+)
+def test_the_next_call_runs_after_one_goes_wrong(call, error, message):
+    async def scenario(sandbox):
+        with pytest.raises(error, match=message):
+            await sandbox.run(call)
+        assert await sandbox.run(partial(abs, -1)) == 1
+
+    within(scenario)
+
+
+def test_a_slow_call_is_stopped():
+    async def scenario(sandbox):
+        with pytest.raises(TooLarge, match="DITHER_MAX_PARSE_SECONDS"):
+            await sandbox.run(partial(time.sleep, 60))
+
+    within(scenario, seconds=0.2)
+
+
+def test_a_quick_call_does_not_wait_behind_slow_ones():
+    async def scenario(sandbox):
+        slow = [asyncio.create_task(sandbox.run(partial(time.sleep, 60))) for _ in range(2)]
+        await asyncio.sleep(0)
+        assert await sandbox.run(partial(abs, -1), quick=True) == 1
+        assert not any(task.done() for task in slow)
+        for task in slow:
+            task.cancel()
+        await asyncio.wait(slow)
+
+    within(scenario)
