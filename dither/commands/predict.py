@@ -1,0 +1,54 @@
+"""The predict command."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dither.commands import options
+from dither.connecting import connect
+
+
+@click.command()
+@click.argument("job")
+@click.argument("file", type=options.FILE)
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Write the predictions here, as CSV unless --json is given.",
+)
+@options.upload
+@options.url()
+@options.as_json
+def predict(
+    job: str, file: Path, out: Path | None, upload: dict[str, Any], url: str | None, as_json: bool
+) -> None:
+    """Predict for an image, or for each row of FILE.
+
+    JOB is a job's id, or a folder that train, study or download saved. A folder needs no service.
+    """
+    from dither import offline, saving
+    from dither.output import console, predictions
+    from models.spreadsheet import to_csv
+
+    if out and out.exists() and out.samefile(file):
+        raise click.BadParameter("this is the input file. Choose another.", param_hint="--out")
+    if saving.is_folder(job):
+        answer, targets = offline.predict(Path(job), file, upload)
+    else:
+        with connect(url) as client:
+            answer = client.predict_file(job, file, **upload)
+            targets = client.job(job).spec["data"]["target"]
+    for warning in answer.warnings:
+        console.warn(warning)
+    if as_json:
+        text = answer.model_dump_json(exclude_unset=True, ensure_ascii=True) + "\n"
+    elif out or not sys.stdout.isatty():
+        text = to_csv(predictions.columns(answer, targets))
+    else:
+        predictions.show(predictions.columns(answer, targets))
+        return
+    with click.open_file(out or "-", "wb") as stream:
+        stream.write(text.encode())
