@@ -1,0 +1,1 @@
+"""Stored values, laid out for the templates."""
