@@ -11,6 +11,9 @@ SMALLEST_PACK = 4
 PACK_VALUES = 600_000
 # Multiplications per epoch, over a pack. This keeps a pack short, and a job behind it prompt.
 PACK_EPOCH_OPERATIONS = 10**9
+# Rows are evaluated in chunks that fit the processor's cache and take a moment at most.
+CHUNK_VALUES = 2**19
+CHUNK_OPERATIONS = 2 * 10**9
 UNPACKABLE = Conv1D | Conv2D | Pooling1D | Pooling2D | Recurrent | Bidirectional
 
 
@@ -28,6 +31,11 @@ def row_operations(plan: Plan) -> int:
         return prod((shapes[node.inputs[0]] if recurrent else node.shape)[:-1])
 
     return sum(node.parameters * uses(node) + prod(node.shape) for node in plan.layers)
+
+
+def chunk_rows(plan: Plan, members: int = 1) -> int:
+    by_time = CHUNK_OPERATIONS // (row_operations(plan) * members)
+    return max(1, min(CHUNK_VALUES // widest(plan), by_time))
 
 
 def pack_size(plan: Plan) -> int:
