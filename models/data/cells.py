@@ -13,6 +13,7 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 
 MILLISECONDS_A_DAY = 86_400_000
 FLOAT32_MAX = 3.4028234e38
+EXACT_INTEGERS = 2**53
 
 # Missing in any column. Case matters: `Na` is an element and `Nan` a name.
 MISSING = ("?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", "NaT", "\\N")
@@ -108,6 +109,11 @@ def numbers(text: pl.Series, decimal: Decimal = ".") -> pl.Series:
     return _completed(
         simple.cast(pl.Float64, strict=False), text, lambda rest: _dressed_numbers(rest, decimal)
     )
+
+
+def is_finite(values: pl.Series) -> pl.Series:
+    """Whether a model, which works in float32, could take each number."""
+    return values.abs() <= FLOAT32_MAX
 
 
 def decimal_votes(text: pl.Series) -> dict[Decimal, int]:

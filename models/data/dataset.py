@@ -1,5 +1,6 @@
 """A stored dataset: a flat folder of `info.json` with Parquet or NumPy files."""
 
+import json
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,9 @@ from models.data.info import Column, DatasetInfo
 
 INFO = "info.json"
 TABLE = "table.parquet"
+FILES = "files.json"
+# What may follow `x` and `y` in an array's key, in the order that rows are counted.
+SUFFIXES = ("", "_train", "_val", "_test")
 
 
 def value_field(position: int) -> str:
@@ -66,6 +70,11 @@ class Dataset:
     def arrays(self) -> dict[str, NDArray[Any]]:
         """Every array by its key, memory-mapped."""
         return {key: np.load(self.folder / f"{key}.npy", mmap_mode="r") for key in self.info.arrays}
+
+    def files(self) -> list[str] | None:
+        """For a ZIP of pictures, each row's name in it."""
+        path = self.folder / FILES
+        return json.loads(path.read_bytes()) if path.exists() else None
 
     def _find(self, names: Sequence[str]) -> list[tuple[int, Column]]:
         known = {column.name: (i, column) for i, column in enumerate(self.info.columns)}

@@ -1,6 +1,7 @@
 """Turning a picture file into pixels, in uploads and in predictions."""
 
 import io
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO
@@ -13,6 +14,10 @@ from models.errors import Invalid
 
 # Pillow knows many more, some of which it hands to other programs.
 FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM")
+SIGNATURE = re.compile(
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM....\x00\x00|II\*\x00|MM\x00\*|RIFF....WEBP|P[56]\n",
+    re.DOTALL,
+)
 
 _GREY_MODES = {"1", "L", "LA", "I", "F", "I;16", "I;16B", "I;16L"}
 _SIDEWAYS = {5, 6, 7, 8}
@@ -29,15 +34,21 @@ def measure(file: IO[bytes], name: str) -> tuple[int, int, int]:
 
 def pixels(data: bytes, shape: Sequence[int], name: str) -> NDArray[np.uint8]:
     """A picture upright, on white, and stretched to `shape`: height, width, and 1 or 3 channels."""
-    height, width, channels = shape
     with _opened(io.BytesIO(data), name) as image:
         # A JPEG decodes several times faster at a fraction of its size.
-        image.draft(None, (2 * max(height, width),) * 2)
-        flat = _on_white(_eight_bit(ImageOps.exif_transpose(image)))
-        resized = flat.convert("L" if channels == 1 else "RGB").resize(
-            (width, height), Image.Resampling.BILINEAR
-        )
-        return np.asarray(resized).reshape(shape)
+        image.draft(None, (2 * max(shape[:2]),) * 2)
+        return _fitted(_on_white(_eight_bit(ImageOps.exif_transpose(image))), shape)
+
+
+def resized(picture: NDArray[np.uint8], shape: Sequence[int]) -> NDArray[np.uint8]:
+    """Stored pixels, [height, width, channels], at another shape."""
+    return _fitted(Image.fromarray(picture[..., 0] if picture.shape[2] == 1 else picture), shape)
+
+
+def _fitted(image: Image.Image, shape: Sequence[int]) -> NDArray[np.uint8]:
+    height, width, channels = shape
+    image = image.convert("L" if channels == 1 else "RGB")
+    return np.asarray(image.resize((width, height), Image.Resampling.BILINEAR)).reshape(shape)
 
 
 @contextmanager

@@ -8,13 +8,20 @@ from models.limits import Limits
 
 
 def ingest(
-    source: Path, name: str, options: UploadOptions, folder: Path, limits: Limits
+    source: Path,
+    name: str,
+    options: UploadOptions,
+    folder: Path,
+    limits: Limits,
+    *,
+    picture_shape: list[int] | None = None,
 ) -> DatasetInfo:
     """Store the file `source`, which its owner calls `name`, in `folder`.
 
+    `picture_shape` is a model's, when pictures are read for it to predict from.
     Raises `Invalid` or `TooLarge`, and then leaves nothing in `folder`.
     """
     # Imported here, so that reading `UploadOptions` does not load every reader.
     from models.data.ingest.formats import store
 
-    return store(source, name, options, folder, limits)
+    return store(source, name, options, folder, limits, picture_shape)

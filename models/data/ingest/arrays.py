@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import JsonValue
 
+from models.data.dataset import SUFFIXES
 from models.data.info import PREVIEW_ROWS, ArrayInfo, DatasetInfo
 from models.data.ingest.archives import path_of
 from models.errors import Invalid
 
 Array = NDArray[Any]
 
-_SUFFIXES = ("", "_train", "_val", "_test")
-_KEYS = ["groups", *(f"{letter}{suffix}" for suffix in _SUFFIXES for letter in "xy")]
+_KEYS = ["groups", *(f"{letter}{suffix}" for suffix in SUFFIXES for letter in "xy")]
 _LAYOUTS = (
     "An NPZ holds x, y and optionally groups, or else x_train and y_train with optionally "
     "x_val, y_val, x_test and y_test: np.savez(file, x=..., y=...)."
@@ -58,7 +58,7 @@ def _key(member: ZipInfo) -> str:
 
 def _check_keys(keys: set[str], names: list[str]) -> None:
     whole = "x" in keys and keys <= {"x", "y", "groups"}
-    paired = all((f"x{suffix}" in keys) == (f"y{suffix}" in keys) for suffix in _SUFFIXES)
+    paired = all((f"x{suffix}" in keys) == (f"y{suffix}" in keys) for suffix in SUFFIXES)
     split = "x_train" in keys and paired and not keys & {"x", "groups"}
     repeated = len({name.lower() for name in names}) < len(names)
     if repeated or not (whole or split):

@@ -14,7 +14,6 @@ _STRAY_LENGTH = 200
 # A column with this few values may be a category in another file, so its spelling is kept.
 _FEW_VALUES = 1000
 _MANY_VALUES = 20
-_EXACT_INTEGERS = 2**53
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ def _plain_numbers(name: str, raw: pl.Series, conventions: Conventions) -> ReadC
     if conventions.missing or (raw.dtype == pl.String and not conventions.takes_points):
         return None
     values = raw.cast(pl.Float64, strict=False)
-    if values.null_count() > raw.null_count() or not _usable(values).all():
+    if values.null_count() > raw.null_count() or not cells.is_finite(values).all():
         return None
     info = _measured(name, "number", values)
     if info.integer and _are_codes(raw, info):
@@ -68,10 +67,6 @@ def _from_text(name: str, written: pl.Series, conventions: Conventions) -> ReadC
     return _categories(name, written, conventions)
 
 
-def _usable(values: pl.Series) -> pl.Series:
-    return values.abs() <= cells.FLOAT32_MAX
-
-
 def _mostly(values: pl.Series, text: pl.Series) -> bool:
     """Whether the cells that gave no value are slips, and not categories such as `5 or more`."""
     read = values.count()
@@ -86,7 +81,7 @@ def _mostly(values: pl.Series, text: pl.Series) -> bool:
 
 def _are_codes(text: pl.Series, info: Column) -> bool:
     """Whether whole numbers are names: postcodes with a leading zero, or ids too long to round."""
-    if max(info.maximum or 0, -(info.minimum or 0)) >= _EXACT_INTEGERS:
+    if max(info.maximum or 0, -(info.minimum or 0)) >= cells.EXACT_INTEGERS:
         return bool(text.cast(pl.String).str.contains(r"^-?\d+$").all())
     if text.dtype != pl.String:
         return False
@@ -116,7 +111,7 @@ def _measured(name: str, kind: ColumnType, values: pl.Series) -> Column:
 def _with_strays(
     name: str, kind: ColumnType, values: pl.Series, text: pl.Series, written: pl.Series
 ) -> ReadColumn:
-    values = values.set(~_usable(values), None)
+    values = values.set(~cells.is_finite(values), None)
     info = _measured(name, kind, values)
     rows = (values.is_null() & text.is_not_null()).arg_true()
     if rows.is_empty():

@@ -15,6 +15,7 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 import polars as pl
 from fastexcel import FastExcelError
 
+from models.data import pictures
 from models.data.dataset import write_info
 from models.data.info import DatasetInfo
 from models.data.ingest.archives import check_unpacked, checked_members, path_of
@@ -39,7 +40,7 @@ _ACCEPTED = (
 _FOREIGN = {
     rb"\x93NUMPY": "one NumPy array (use np.savez(file, x=..., y=...))",
     rb"\x80[\x02-\x05]": "a pickle, which is never loaded",
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\x00|MM\x00\*": "a single picture",
+    pictures.SIGNATURE.pattern: "a single picture",
     rb"%PDF-": "a PDF",
     rb"\x89HDF": "HDF5",
     rb"SQLite format 3": "an SQLite database",
@@ -73,13 +74,19 @@ _DAMAGE = (
 
 
 def store(
-    source: Path, name: str, options: UploadOptions, folder: Path, limits: Limits
+    source: Path,
+    name: str,
+    options: UploadOptions,
+    folder: Path,
+    limits: Limits,
+    picture_shape: list[int] | None,
 ) -> DatasetInfo:
     folder.mkdir(parents=True, exist_ok=True)
     before = set(folder.iterdir())
     try:
         with TemporaryDirectory(dir=folder) as scratch:
-            info = _Upload(options, folder, Path(scratch), limits).read(source, name)
+            upload = _Upload(options, folder, Path(scratch), limits, picture_shape)
+            info = upload.read(source, name)
     except BaseException:
         for path in set(folder.iterdir()) - before:
             path.unlink()
@@ -94,6 +101,7 @@ class _Upload:
     folder: Path
     scratch: Path
     limits: Limits
+    picture_shape: list[int] | None
 
     def read(self, source: Path, name: str, *, unpacked: bool = False) -> DatasetInfo:
         with source.open("rb") as file:
@@ -130,7 +138,8 @@ class _Upload:
             return read_arrays(archive, members, self.folder)
         if any(map(is_picture, members)):
             self._expect("a ZIP", name, {"image_size"})
-            return read_images(archive, members, self.options.image_size, self.folder, self.limits)
+            size = self.picture_shape or self.options.picture_size
+            return read_images(archive, members, size, self.folder, self.limits)
         member = _only_file(members)
         with archive.open(member) as packed:
             inner = self._unpack(packed, nested=unpacked)

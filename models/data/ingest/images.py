@@ -1,5 +1,6 @@
 """Reading a ZIP of pictures, with a folder for each class."""
 
+import json
 from collections import Counter
 from math import prod
 from pathlib import Path
@@ -10,37 +11,43 @@ import numpy as np
 import polars as pl
 
 from models.data import cells, pictures
+from models.data.dataset import FILES, SUFFIXES
 from models.data.info import PREVIEW_ROWS, ArrayInfo, DatasetInfo
 from models.data.ingest.archives import check_unpacked, path_of
 from models.limits import Limits
 
-_SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".gif", ".bmp", ".tif", ".tiff", ".webp"}
-_SUFFIXES |= {".pgm", ".ppm"}
+_EXTENSIONS = {".png", ".jpg", ".jpeg", ".jfif", ".gif", ".bmp", ".tif", ".tiff", ".webp"}
+_EXTENSIONS |= {".pgm", ".ppm"}
 _SPLITS = {"train": "_train", "training": "_train", "test": "_test", "testing": "_test"}
 _SPLITS |= dict.fromkeys(("val", "valid", "validation"), "_val")
 _LONGEST_SIDE = 64
 
 
 def is_picture(member: ZipInfo) -> bool:
-    return path_of(member).suffix.lower() in _SUFFIXES
+    return path_of(member).suffix.lower() in _EXTENSIONS
 
 
 def read_images(
-    archive: ZipFile, members: list[ZipInfo], size: str | None, folder: Path, limits: Limits
+    archive: ZipFile, members: list[ZipInfo], size: list[int] | None, folder: Path, limits: Limits
 ) -> DatasetInfo:
+    """`size` is a height and a width, and perhaps channels."""
     places = _places([member for member in members if is_picture(member)])
     labels = _labels(places)
     classes = sorted(set(labels.values()))
     shape, warnings = _shape(archive, list(places), size)
     check_unpacked(len(places) * prod(shape), limits)
-    arrays = {}
-    for suffix in sorted({suffix for suffix, _ in places.values()}):
+    arrays, files = {}, []
+    for suffix in SUFFIXES:
         chosen = [member for member, place in places.items() if place[0] == suffix]
+        if not chosen:
+            continue
+        files += [member.filename for member in chosen]
         arrays[f"x{suffix}"] = _write(archive, chosen, shape, folder / f"x{suffix}.npy")
         if classes:
             y = np.searchsorted(classes, [labels[member] for member in chosen])
             np.save(folder / f"y{suffix}.npy", y)
             arrays[f"y{suffix}"] = ArrayInfo(shape=[len(y)], dtype=y.dtype.name)
+    (folder / FILES).write_text(json.dumps(files), encoding="utf-8")
     if ignored := [repr(member.filename) for member in members if member not in places]:
         warnings.append(
             f"Ignored {len(ignored):,} files that are not pictures in a class's folder, "
@@ -94,7 +101,7 @@ def _labels(places: dict[ZipInfo, tuple[str, str | None]]) -> dict[ZipInfo, str]
 
 
 def _shape(
-    archive: ZipFile, members: list[ZipInfo], size: str | None
+    archive: ZipFile, members: list[ZipInfo], size: list[int] | None
 ) -> tuple[list[int], list[str]]:
     """The size asked for, or else the middle one, made small enough to train on quickly."""
     shapes = []
@@ -103,8 +110,7 @@ def _shape(
             shapes.append(pictures.measure(file, repr(member.filename)))
     heights, widths, channels = zip(*shapes, strict=True)
     if size:
-        sides = [int(side) for side in size.split("x")]
-        return [sides[-1], sides[0], max(channels)], []
+        return [*size, max(channels)][:3], []
     height, width = median_low(heights), median_low(widths)
     scale = min(1, _LONGEST_SIDE / max(height, width))
     height, width = max(1, round(height * scale)), max(1, round(width * scale))

@@ -69,3 +69,9 @@ class UploadOptions(Value):
         pattern=r"^[1-9]\d{0,3}(x[1-9]\d{0,3})?$",
         description="The size that pictures are stored at: `64`, or width and height as `96x64`.",
     )
+
+    @property
+    def picture_size(self) -> list[int] | None:
+        """`image_size` as height and width."""
+        sides = [int(side) for side in self.image_size.split("x")] if self.image_size else None
+        return sides and [sides[-1], sides[0]]
