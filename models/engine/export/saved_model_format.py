@@ -40,7 +40,9 @@ def write(trace: Trace, path: Path) -> None:
 def run(path: Path, inputs: Feed) -> Floats:
     """Loads into a session, as TensorFlow Serving does, which also frees everything after."""
     config = tf.compat.v1.ConfigProto(device_count={"GPU": 0})
+    # Optimising a graph that runs once takes longer than all the rest of the check.
     config.graph_options.rewrite_options.disable_meta_optimizer = True
+    config.graph_options.optimizer_options.do_function_inlining = True
     with (
         TemporaryDirectory(dir=path.parent) as folder,
         ZipFile(path) as archive,
