@@ -1,18 +1,23 @@
-"""Giving each column of a table its role."""
+"""Giving each column of a table its role.
 
-from collections.abc import Iterator
+Reasons and warnings depend only on the data and the outcome, never on whether the spec or a default
+chose it, so that a resolved spec gives the same ones.
+"""
+
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
 from models.data.dataset import Dataset
-from models.data.info import Column, DatasetInfo
+from models.data.info import Column
 from models.data.interface import CategoryInput, Indices, Interface, NumberInput
 from models.data.prepare.reading import each_column
 from models.errors import Invalid
 from models.plan.findings import Findings
-from models.plan.identifiers import MANY_VALUES, named_as_id, why_an_id
-from models.plan.target import Target, target_names
+from models.plan.identifiers import ISSUED, MANY_VALUES, NAMED, find_ids, named_as_id
+from models.plan.mentions import HOLDS
+from models.plan.target import Target
 from models.plan.types import ColumnRole
 from models.spec.data import DataSpec
 from models.wording import counted, listed
@@ -25,167 +30,45 @@ _PINS: dict[FeatureRole, str] = {
     "category": "categorical",
     "datetime": "dates",
 }
-_HOLDS = {"number": "numbers", "category": "words", "text": "words", "datetime": "dates"}
-
-
-def check_columns(data: DataSpec, info: DatasetInfo, findings: Findings) -> None:
-    """Refuse names that the dataset lacks, and roles that contradict each other."""
-    if info.kind != "table":
-        for field in dict.fromkeys(field for field, _, _ in _mentions(data)):
-            findings.refuse(
-                f"/data/{field}",
-                f"Only a table has columns, and this dataset holds {info.kind}. Leave this out.",
-            )
-        return
-    columns = {column.name: column for column in info.columns}
-    if data.target is None:
-        findings.refuse(
-            "/data/target", f"Name the column to predict: one of {listed(list(columns), 30)}."
-        )
-    uses: dict[str, str] = {}
-    types: dict[str, str] = {}
-    for field, pointer, name in _mentions(data):
-        if name not in columns:
-            _check_absent(data, info, field, pointer, name, findings)
-            continue
-        claimed = types if field in _PINS.values() else uses
-        if name in claimed and not _compatible(claimed[name], field):
-            findings.refuse(
-                pointer,
-                f"{name!r} is already in data.{claimed[name].replace('/', '.')}. Name it once.",
-            )
-        claimed.setdefault(name, field)
-        needed = {"numeric": "number", "dates": "datetime"}.get(field, columns[name].type)
-        if columns[name].type != needed:
-            findings.refuse(
-                pointer,
-                f"{name!r} should hold {_HOLDS[needed]}, but holds {_HOLDS[columns[name].type]}. "
-                f"Mend the column, or take it out of data.{field}.",
-            )
-
-
-def _mentions(data: DataSpec) -> Iterator[tuple[str, str, str]]:
-    """The field, pointer and name of each column that `data` names."""
-    fields = {field: getattr(data, field) for field in ("features", "exclude", *_PINS.values())}
-    for field, names in (
-        {"target": data.target, "split/group_by": data.split.group_by} | fields
-    ).items():
-        if isinstance(names, str):
-            yield field, f"/data/{field}", names
-        else:
-            yield from ((field, f"/data/{field}/{i}", name) for i, name in enumerate(names or []))
-
-
-def _compatible(first: str, second: str) -> bool:
-    return (first, second) in (("split/group_by", "exclude"), ("split/group_by", "features"))
-
-
-def _check_absent(
-    data: DataSpec, info: DatasetInfo, field: str, pointer: str, name: str, findings: Findings
-) -> None:
-    # With the features fixed, a column that was to be left out is as welcome to be missing.
-    if field == "exclude" and (data.features or name in info.empty_columns):
-        return
-    if field in _PINS.values() and name in (data.features or []):
-        return  # It is reported among the features.
-    if name in info.empty_columns:
-        findings.refuse(pointer, f"{name!r} is empty in every row, so it cannot be used.")
-    else:
-        findings.refuse_unknown(pointer, name, "column", [column.name for column in info.columns])
 
 
 def choose_features(
     data: DataSpec, target: Target, dataset: Dataset, findings: Findings
 ) -> tuple[DataSpec, list[ColumnRole]]:
     """`data` with its features and their types pinned, and the role of every column."""
-    roles = [_role(column, data, target, dataset, findings) for column in dataset.info.columns]
-    role_of = {role.name: role.role for role in roles}
-    features = data.features or [name for name, role in role_of.items() if role in _PINS]
-    if not features:
-        reasons = "".join(f" {r.name!r}: {r.reason}" for r in roles[:6] if r.role == "excluded")
-        raise Invalid.at(
-            "/data/features",
-            f"No column is left to learn from.{reasons} Name those to use in data.features.",
-        )
-    pins = {
-        field: [name for name in features if role_of[name] == role] for role, field in _PINS.items()
+    rows = dataset.info.rows
+    others = [column for column in dataset.info.columns if column.name not in target.names]
+    doubts = find_ids(others, dataset, target.values) | {
+        column.name: "there is only one value"
+        for column in others
+        if column.distinct < 2 and not _is_flag(column, rows)
     }
-    exclude = [name for name, role in role_of.items() if role == "excluded"]
-    return data.model_copy(update={"features": features, "exclude": exclude, **pins}), roles
+    pinned = {name: role for role, field in _PINS.items() for name in getattr(data, field) or []}
+    unwanted = {*data.exclude, data.split.group_by, *(doubts.keys() - pinned)}
+    features = data.features or [column.name for column in others if column.name not in unwanted]
 
+    chosen, roles = set(features), {}
+    for column in dataset.info.columns:
+        name = column.name
+        if name in target.names:
+            roles[name] = _as_target(column, target, findings)
+        elif name in chosen:
+            role = pinned.get(name) or _usual_role(column, rows)
+            roles[name] = _as_feature(column, role, doubts.get(name), findings)
+        elif name == data.split.group_by:
+            roles[name] = _as_group(column, findings)
+        else:
+            reason = f"Left out: {doubts[name]}." if name in doubts else "The spec leaves it out."
+            roles[name] = ColumnRole(name=name, role="excluded", reason=reason)
+    excluded = [column for column in others if roles[column.name].role == "excluded"]
+    notes = _left_out(excluded, doubts, data, rows)
+    if not features:
+        raise Invalid.at("/data/features", " ".join(["No column is left to learn from.", *notes]))
+    findings.warnings += notes
 
-def _role(
-    column: Column, data: DataSpec, target: Target, dataset: Dataset, findings: Findings
-) -> ColumnRole:
-    """Reasons depend on the data and the outcome alone, so a resolved spec gives the same."""
-    name = column.name
-    if name in target_names(data):
-        if not any(isinstance(label, str) for label in target.classes or []):
-            _warn_of_strays(column, findings)
-        return ColumnRole(name=name, role="target", reason=target.reason)
-    asked = name in data.features if data.features else None
-    if name == data.split.group_by and not asked:
-        if column.missing:
-            findings.warn(
-                f"{name!r} is empty in {counted(column.missing, 'row')}: they form one group."
-            )
-        return ColumnRole(name=name, role="group", reason="Rows that share a value stay together.")
-
-    doubt = _doubt(column, target, dataset)
-    if asked is None and name not in data.exclude:
-        asked = not doubt or any(name in (getattr(data, field) or []) for field in _PINS.values())
-    if not asked:
-        if doubt:
-            findings.warn(f"Left out {name!r}, as {doubt}. To use it, name it in data.features.")
-        reason = f"Left out, as {doubt}." if doubt else "The spec leaves it out."
-        return ColumnRole(name=name, role="excluded", reason=reason)
-
-    role = _feature_role(column, data, dataset.info.rows)
-    if role != "category":
-        _warn_of_strays(column, findings)
-    reason = {
-        "number": "Numbers, which are filled and scaled.",
-        "category": f"One-hot, with {counted(column.distinct, 'different value')}.",
-        "datetime": "Dates, which give a trend, the time of year and the day of the week.",
-    }[role]
-    if doubt:
-        reason += f" The spec asks for it, though {doubt}."
-    return ColumnRole(name=name, role=role, reason=reason)
-
-
-def _doubt(column: Column, target: Target, dataset: Dataset) -> str | None:
-    """The reason to leave a column out unless it is asked for."""
-    if column.distinct == 0:
-        return "it has no values"
-    if column.distinct == 1 and not _is_flag(column, dataset.info.rows):
-        return "it has only one value"
-    return why_an_id(column, dataset, target.values)
-
-
-def _is_flag(column: Column, rows: int) -> bool:
-    """A column that is either marked or blank. Filling its gaps would erase it."""
-    return column.distinct == 1 and column.missing >= rows / 20
-
-
-def _feature_role(column: Column, data: DataSpec, rows: int) -> FeatureRole:
-    for role, field in _PINS.items():
-        if column.name in (getattr(data, field) or []):
-            return role
-    coded = column.integer and named_as_id(column.name) and column.distinct <= MANY_VALUES
-    if column.type in ("category", "text") or coded or _is_flag(column, rows):
-        return "category"
-    return "number" if column.type == "number" else "datetime"
-
-
-def _warn_of_strays(column: Column, findings: Findings) -> None:
-    if not column.stray_count:
-        return
-    cells = ", ".join(f"{listed([stray.value])} in row {stray.row}" for stray in column.strays)
-    if more := column.stray_count - len(column.strays):
-        cells += f" and {more:,} more"
-    findings.warn(
-        f"Column {column.name!r} holds {_HOLDS[column.type]}, but has {cells}: read as missing."
-    )
+    pins = {field: [n for n in features if roles[n].role == role] for role, field in _PINS.items()}
+    update = {"features": features, "exclude": [column.name for column in excluded], **pins}
+    return data.model_copy(update=update), list(roles.values())
 
 
 def with_features(
@@ -211,6 +94,88 @@ def with_features(
             "categories": categories,
         }
     )
+
+
+def _is_flag(column: Column, rows: int) -> bool:
+    """A column that is either marked or blank. Filling its gaps would erase it."""
+    return column.distinct == 1 and column.missing >= rows / 20
+
+
+def _usual_role(column: Column, rows: int) -> FeatureRole:
+    if column.type == "datetime":
+        return "datetime"
+    coded = column.integer and named_as_id(column.name) and column.distinct <= MANY_VALUES
+    return "category" if column.type != "number" or coded or _is_flag(column, rows) else "number"
+
+
+def _as_target(column: Column, target: Target, findings: Findings) -> ColumnRole:
+    if not any(isinstance(label, str) for label in target.classes or []):
+        _warn_of_strays(column, findings)
+    return ColumnRole(name=column.name, role="target", reason=target.reason)
+
+
+def _as_group(column: Column, findings: Findings) -> ColumnRole:
+    if column.missing:
+        findings.warn(
+            f"{column.name!r} is empty in {counted(column.missing, 'row')}, kept as one group."
+        )
+    return ColumnRole(name=column.name, role="group", reason="Rows that share it stay together.")
+
+
+def _as_feature(
+    column: Column, role: FeatureRole, doubt: str | None, findings: Findings
+) -> ColumnRole:
+    if role != "category":
+        _warn_of_strays(column, findings)
+        _warn_of_rounding(column, findings)
+    reason = {
+        "number": "Numbers, which are filled and scaled.",
+        "category": f"{counted(column.distinct, 'different value')}, encoded one-hot.",
+        "datetime": "Dates, which give a trend, the time of year and the day of the week.",
+    }[role]
+    if doubt:
+        reason += f" The spec asks for it, though {doubt}."
+    return ColumnRole(name=column.name, role=role, reason=reason)
+
+
+def _left_out(
+    excluded: list[Column], doubts: dict[str, str], data: DataSpec, rows: int
+) -> list[str]:
+    """A note for each reason that columns were left out."""
+    by_doubt: dict[str, list[Column]] = {}
+    for column in excluded:
+        if column.name in doubts:
+            by_doubt.setdefault(doubts[column.name], []).append(column)
+    notes = []
+    for doubt, columns in by_doubt.items():
+        names = listed([column.name for column in columns])
+        note = f"Left out {names}: {doubt}. data.features overrides this."
+        repeats = any(column.distinct + column.missing < rows for column in columns)
+        if doubt in (NAMED, ISSUED) and repeats and data.split.group_by is None:
+            note += " Some ids repeat; to keep their rows together, set data.split.group_by."
+        notes.append(note)
+    return notes
+
+
+def _warn_of_strays(column: Column, findings: Findings) -> None:
+    if not column.stray_count:
+        return
+    cells = ", ".join(f"{listed([stray.value])} in row {stray.row}" for stray in column.strays)
+    if more := column.stray_count - len(column.strays):
+        cells += f" and {more:,} more"
+    findings.warn(
+        f"Column {column.name!r} holds {HOLDS[column.type]}, but has {cells}: read as missing."
+    )
+
+
+def _warn_of_rounding(column: Column, findings: Findings) -> None:
+    low, high = column.minimum or 0.0, column.maximum or 0.0
+    step = max(abs(low), abs(high)) * float(np.finfo(np.float32).eps)
+    if 0 < high - low < min(column.distinct - 1, 100) * step:
+        findings.warn(
+            f"{column.name!r} varies only from {low:.15g} to {high:.15g}. Models take float32, "
+            "which keeps about 7 digits, so much of that is lost. Subtract a constant from it."
+        )
 
 
 def _vocabulary(cells: pl.Series, findings: Findings) -> list[str]:

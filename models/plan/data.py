@@ -7,10 +7,11 @@ from models.data.dataset import Dataset
 from models.data.interface import Interface
 from models.data.prepare.split import most_folds
 from models.limits import Limits
-from models.plan.columns import check_columns, choose_features, with_features
+from models.plan.columns import choose_features, with_features
 from models.plan.findings import Findings
 from models.plan.leaks import warn_of_leaks
 from models.plan.memory import stored_cost, within_limit
+from models.plan.mentions import check_mentions
 from models.plan.splitting import plan_division, resolve_split
 from models.plan.target import Target, plan_target
 from models.plan.types import ColumnRole, Rows
@@ -33,7 +34,7 @@ def plan_data(
     info = dataset.info
     if data.target is None and info.target:
         data = data.model_copy(update={"target": info.target})
-    check_columns(data, info, findings)
+    check_mentions(data, info, findings)
     data = data.model_copy(update={"split": resolve_split(data.split, seed, info, findings)})
     if findings.problems:
         return None
@@ -48,7 +49,8 @@ def _resolve(
     data: DataSpec, target: Target, dataset: Dataset, limits: Limits, findings: Findings
 ) -> DataPlan:
     info = dataset.info
-    data = data.model_copy(update={"task": target.task, "classes": target.classes})
+    shape = None if info.kind == "table" else info.shape
+    data = data.model_copy(update={"task": target.task, "classes": target.classes, "shape": shape})
     interface = Interface(
         kind=info.kind,
         shape=info.shape,

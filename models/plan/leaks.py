@@ -11,8 +11,8 @@ from models.plan.findings import Findings
 SAMPLE_ROWS = 2000
 _FEWEST_ROWS = 20
 _MOST_NAMED = 10
-# The share of a blind guess's error that a column must remove.
-_GIVEAWAY = 0.95
+# The share of a blind guess's error that a column must remove. Errors in quantities are squared.
+_GIVEAWAY = {"classification": 0.85, "regression": 0.95}
 
 
 def warn_of_leaks(
@@ -25,7 +25,7 @@ def warn_of_leaks(
     for cells in each_column(dataset.table, interface.features, dataset.info.rows):
         sample = cells.gather(rows)
         values = sample.to_numpy() if sample.dtype.is_float() else factorize(sample).codes
-        if (explained := _explained(values, targets[rows])) >= _GIVEAWAY:
+        if (explained := _explained(values, targets[rows])) >= _GIVEAWAY[interface.task]:
             leaks.append((cells.name, explained))
     for name, explained in leaks[:_MOST_NAMED]:
         findings.warn(

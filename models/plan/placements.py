@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from models.plan.findings import Findings
-from models.plan.sites import GROUPS, kinds_at, members, suits
+from models.plan.sites import kinds_at, suits
 from models.plan.types import Site
 from models.spec.noise import ADDITIVE_KINDS, RATE_KINDS, Placement
 from models.wording import listed
@@ -30,11 +31,17 @@ class SiteCheck:
     sites: Sequence[Site] | None
     findings: Findings
 
+    @cached_property
+    def _known(self) -> list[str]:
+        """Sites and groups, with the plainest names first."""
+        names = (name for site in self.sites or [] for name in (site.name, site.group) if name)
+        return sorted(dict.fromkeys(names), key=lambda name: "." in name)
+
     def name(self, name: str, pointer: str) -> bool:
         """Whether `name` is a site, or a group that has some."""
-        if self.sites is None or members(self.sites, name):
+        if self.sites is None or name in self._known:
             return True
-        names = [site.name for site in self.sites]
+        names = self._known
         layer, _, suffix = name.partition(".")
         if name in _ABSENT:
             self.findings.refuse(pointer, _ABSENT[name])
@@ -50,9 +57,7 @@ class SiteCheck:
                 pointer, f"Only {owners} layers have a .{suffix} site. Use {layer!r} instead."
             )
         else:
-            groups = [group for group in GROUPS if members(self.sites, group)]
-            choices = sorted([*names, *groups], key=lambda choice: "." in choice)
-            self.findings.refuse_unknown(pointer, name, "site", choices)
+            self.findings.refuse_unknown(pointer, name, "site", names)
         return False
 
     def placements(self, placements: Sequence[Placement], pointer: str) -> list[Placement]:

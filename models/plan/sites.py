@@ -1,7 +1,6 @@
 """Where noise can go in a network, and which kinds suit each place."""
 
 from collections.abc import Sequence
-from typing import get_args
 
 from models.data.interface import Interface
 from models.plan.head import SQUASHING, activation_of
@@ -20,7 +19,6 @@ from models.spec.layers import (
 )
 from models.spec.noise import LABEL_KINDS, Kind, Placement
 
-GROUPS: tuple[SiteGroup, ...] = get_args(SiteGroup)
 TENSOR_KINDS: tuple[Kind, ...] = ("gaussian", "multiplicative", "uniform", "dropout")
 
 _WEIGHTED = (KernelLayer, Bidirectional)

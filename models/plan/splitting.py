@@ -115,13 +115,13 @@ def _warn_of_overlap(
             "that training also sees. A 'group' split keeps groups apart."
         )
     if shared := _seen_in_training(division.twins, division):
-        cause = "the features have so few different values that new rows will repeat them too"
+        cause = "they are so common that new rows will repeat them too"
         if data.split.method == "ordered":
             cause = "an ordered split cannot move them"
         elif "x_train" in info.arrays:
             cause = "the dataset's own split has them so"
         elif data.split.method == "group":
-            cause = "they recur in too many groups to be kept together"
+            cause = "they recur in too many groups to keep together"
         findings.warn(
             f"The features of {counted(shared, 'held-out row')} also occur in training: {cause}."
         )

@@ -40,24 +40,22 @@ class Target:
 
 @dataclass(frozen=True)
 class _Contents:
-    """What a target holds, in words, with the task that suggests and whether it rules."""
+    """What a target holds, in words, the task that this suggests, and whether no other suits."""
 
     holds: str
     task: Task
     only: bool = False
 
 
-def target_names(data: DataSpec) -> list[str]:
-    return [data.target] if isinstance(data.target, str) else data.target or []
-
-
 def plan_target(data: DataSpec, dataset: Dataset, findings: Findings) -> Target:
     """Raises `Invalid` if nothing can be learned from the target."""
     info = dataset.info
-    names = target_names(data)
+    names = [data.target] if isinstance(data.target, str) else data.target or []
     contents = _table_contents(names, dataset) if names else _array_contents(dataset)
     usual = info.task if data.target == info.target else None
-    task = data.task or ("classification" if data.classes else usual or contents.task)
+    if data.classes or set(names).intersection(data.categorical or []):
+        usual = "classification"
+    task = data.task or usual or contents.task
     if contents.only and task != contents.task:
         raise Invalid.at(
             "/data/task" if data.task else "/data/classes",

@@ -11,9 +11,13 @@ Seed = Annotated[int, Field(ge=0, le=2**32 - 1)]
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, lt=1)]
+# PostgreSQL cannot store or search for a NUL.
+WITHOUT_NUL = r"^[^\x00]*$"
+Text = Annotated[str, Field(pattern=WITHOUT_NUL)]
 
 
 class Spec(Value):
     """A part of a request: nothing is coerced, and unknown fields are refused."""
 
-    model_config = ConfigDict(strict=True, extra="forbid")
+    # Any bound on length also makes pydantic refuse a lone surrogate, which no reply could hold.
+    model_config = ConfigDict(strict=True, extra="forbid", str_max_length=100_000)

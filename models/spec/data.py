@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from models.spec.base import Count, Seed, Share, Spec
+from models.spec.base import Count, Seed, Share, Spec, Text
 
 Task = Literal["classification", "regression"]
 SplitMethod = Literal["random", "ordered", "group"]
@@ -24,7 +24,7 @@ class SplitSpec(Spec):
 
 
 class DataSpec(Spec):
-    dataset: str = Field(max_length=200, description="An upload's id, or `builtin:NAME`.")
+    dataset: Text = Field(max_length=200, description="An upload's id, or `builtin:NAME`.")
     target: str | Annotated[list[str], Field(min_length=1)] | None = Field(
         default=None, description="A table's column to predict, or several for regression."
     )
@@ -37,6 +37,9 @@ class DataSpec(Spec):
     )
     numeric: list[str] | None = Field(default=None, description="Columns that must hold numbers.")
     dates: list[str] | None = Field(default=None, description="Columns that must hold dates.")
+    shape: Annotated[list[Count], Field(min_length=1, max_length=64)] | None = Field(
+        default=None, description="The shape that each row of arrays or images must have."
+    )
     classes: Annotated[list[Label], Field(min_length=2)] | None = Field(
         default=None, description="The labels in the order of the outputs. By default, sorted."
     )

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
-from models.spec.base import Seed, Spec
+from models.spec.base import Seed, Spec, Text
 from models.spec.data import DataSpec
 from models.spec.layers import ModelSpec
 from models.spec.noise import Placement
@@ -12,12 +12,12 @@ from models.spec.search import SearchSpec
 from models.spec.training import TrainingSpec
 
 Device = Literal["auto", "cpu", "gpu"]
-MetadataKey = Annotated[str, Field(min_length=1, max_length=100)]
-MetadataValue = Annotated[str, Field(max_length=1000)] | bool | int | float
+MetadataKey = Annotated[Text, Field(min_length=1, max_length=100)]
+MetadataValue = Annotated[Text, Field(max_length=1000)] | bool | int | float
 
 
 class WebhookSpec(Spec):
-    url: str = Field(max_length=2000)
+    url: Text = Field(max_length=2000)
 
 
 class JobSpec(Spec):
@@ -29,7 +29,7 @@ class JobSpec(Spec):
         }
     )
 
-    name: Annotated[str, Field(max_length=200)] | None = None
+    name: Annotated[Text, Field(max_length=200)] | None = None
     data: DataSpec
     model: ModelSpec | None = Field(default=None, description="By default, a sound MLP or CNN.")
     noise: list[Placement] = Field(default=[], max_length=1000)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from models.errors import Problem, suggest
+from models.spec.base import WITHOUT_NUL
 from models.spec.job import JobSpec
 from models.wording import shortened
 
@@ -117,6 +118,8 @@ def _detail(found: list[tuple[ErrorDetails, _Place]]) -> str:
     if len(found) == 1 and isinstance(value, str) and (choices := _choices(place.types)):
         return f"{_shown(value)} is not allowed. {suggest(shortened(value), choices, most=20)}"
     faults = [fault for fault, _ in found]
+    if any(each["type"] == "float_type" for each in faults):
+        faults = [each for each in faults if each["type"] != "int_type"]
     # A member of a union that had the right type knows best what else is wrong.
     near = [each for each in faults if each["type"] not in (*_TYPE_WORDS, "literal_error")]
     wanted = " or ".join(dict.fromkeys(map(_wanted, near or faults)))
@@ -134,7 +137,8 @@ def _wanted(fault: ErrorDetails) -> str:
     if kind in _TYPE_WORDS:
         return f"be {_TYPE_WORDS[kind]}"
     if kind == "string_pattern_mismatch":
-        return f"match {fault['ctx']['pattern']}"
+        pattern = fault["ctx"]["pattern"]
+        return "have no NUL character" if pattern == WITHOUT_NUL else f"match {pattern}"
     if kind == "string_unicode":
         return "be valid Unicode"
     return re.sub(r"^\w+ should | after validation.*", "", fault["msg"])

@@ -52,9 +52,7 @@ def divide(dataset: Dataset, data: DataSpec, targets: Targets) -> Division:
 
 
 def _units(dataset: Dataset, data: DataSpec, twins: Indices, groups: Indices | None) -> Indices:
-    units = twins
-    if ties.count(twins) < len(twins) and ties.twins_by_chance(dataset, data.features or []):
-        units = np.arange(len(twins))
+    units = ties.copies(twins, dataset, data.features or [])
     if groups is not None and data.split.method != "random":
         units = ties.merged(groups, units)
         # A row that many groups share, such as one of zeros, would leave nothing to split.

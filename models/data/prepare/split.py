@@ -101,10 +101,8 @@ class _Pool:
         # A unit that alone would overfill its class's quota waits until nothing else is left.
         bulky = sizes > np.maximum(1, 1.5 * class_rows * count / sizes.sum())
         # Each class's units are spread evenly over 0 to 1, so any prefix is in proportion.
-        steps = np.where(bulky, 0, sizes)
-        before = np.cumsum(steps) - steps
-        place = (before - before[np.searchsorted(strata, strata)] + sizes / 2) / class_rows
-        place[bulky] = 1
+        before = np.where(bulky, _before(sizes * bulky, strata), _before(sizes * ~bulky, strata))
+        place = bulky + (before + sizes / 2) / class_rows
         if spare_each_class:
             spare = _spares(strata, bulky)
             units, place = np.delete(units, spare), np.delete(place, spare)
@@ -125,6 +123,12 @@ class _Pool:
             fold_of_unit[drawn] = later
             free[drawn] = False
         return fold_of_unit
+
+
+def _before(sizes: Indices, strata: Indices) -> Indices:
+    """For each unit, the rows in the earlier units of its class."""
+    before = np.cumsum(sizes) - sizes
+    return before - before[np.searchsorted(strata, strata)]
 
 
 def _spares(strata: Indices, bulky: Mask) -> Indices:

@@ -27,12 +27,20 @@ def twins(dataset: Dataset, features: Sequence[str]) -> Indices:
     return first_rows(hashes)
 
 
-def twins_by_chance(dataset: Dataset, features: Sequence[str]) -> bool:
-    """Whether the features allow so few different rows that most have a twin, uncopied.
+def copies(twins: Indices, dataset: Dataset, features: Sequence[str]) -> Indices:
+    """Untie the twins that are too common to be copies.
 
-    New data will then repeat the training rows too, and holding twins together would test only on
-    combinations that the model was denied.
+    New data will repeat those too, and holding them together would test only on rows of a kind
+    that the model was denied.
     """
+    alone, sizes = np.arange(len(twins)), np.bincount(twins)[twins]
+    if sizes.max() == 1 or _twins_by_chance(dataset, features):
+        return alone
+    return np.where(sizes > max(len(twins) / 3, FEW_VALUES), alone, twins)
+
+
+def _twins_by_chance(dataset: Dataset, features: Sequence[str]) -> bool:
+    """Whether the features allow so few different rows that most would have a twin anyway."""
     expected_twins = float(dataset.info.rows)
     for column in _columns(dataset, features):
         shares = column.unique_counts().to_numpy() / len(column)
@@ -67,10 +75,6 @@ def runs(units: Indices) -> Indices:
     """Tie only neighbours, which is all that keeping the rows in order allows."""
     starts = np.diff(units, prepend=-1) != 0
     return np.maximum.accumulate(np.where(starts, np.arange(len(units)), 0))
-
-
-def count(units: Indices) -> int:
-    return int(np.count_nonzero(units == np.arange(len(units))))
 
 
 def first_rows(keys: Array) -> Indices:
