@@ -84,7 +84,7 @@ def temporary(workers: int | None = None) -> Iterator[str]:
 @contextmanager
 def _supervised(pool: Pool, settings: Settings, *, drain: bool = True) -> Iterator[None]:
     try:
-        pool.supervise(_open(settings))
+        pool.supervise(open_store(settings))
         yield
     finally:
         pool.stop() if drain else pool.stop(0)
@@ -99,15 +99,23 @@ def _until_signalled() -> Iterator[None]:
         yield
 
 
-def _open(settings: Settings) -> "Store":
-    from sqlalchemy.exc import OperationalError
+def open_store(settings: Settings) -> "Store":
+    """The store, or `Invalid` with what is wrong with its settings."""
+    from sqlalchemy.exc import ArgumentError, DBAPIError
 
     from store.store import Store
 
     try:
         return Store(settings)
-    except OperationalError as error:
+    except DBAPIError as error:
         raise Invalid.at("", f"The database cannot be opened: {error.orig}") from None
+    except (ArgumentError, ValueError):
+        # Their text quotes the URL, password and all.
+        detail = (
+            "DITHER_DATABASE_URL must be like postgresql://USER:PASSWORD@HOST/NAME, "
+            "and DITHER_FILES_URL a folder or s3://BUCKET/PREFIX."
+        )
+        raise Invalid.at("", detail) from None
     except OSError as error:
         raise Invalid.at("", f"{settings.data_dir} cannot be used: {error.strerror}.") from None
 
@@ -118,7 +126,7 @@ def _listen(settings: Settings, host: str, port: int) -> socket.socket:
     except (OSError, UnicodeError):
         raise Invalid.at("", f"The host {host!r} is not known. Try 127.0.0.1.") from None
     if not ipaddress.ip_address(address[0]).is_loopback:
-        with closing(_open(settings)) as store:
+        with closing(open_store(settings)) as store:
             if not store.keys.ever_existed():
                 raise Invalid.at(
                     "",

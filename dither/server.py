@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import uvicorn
-from api.app import create_app
 
+from api.app import create_app
 from models.errors import Invalid
 from store.settings import Settings
 

@@ -58,6 +58,14 @@ class Settings(BaseSettings, Limits):
     parse_processes: PositiveInt = 2
     model_cache_bytes: PositiveInt = 256 * MIB
 
+    @property
+    def records_url(self) -> str:
+        return self.database_url or f"sqlite:///{self.data_dir / 'records.sqlite3'}"
+
+    @property
+    def queue_url(self) -> str:
+        return self.broker_url or f"sqla+sqlite:///{self.data_dir / 'queue.sqlite3'}"
+
     @field_validator("data_dir")
     @classmethod
     def _absolute(cls, folder: Path) -> Path:

@@ -22,9 +22,7 @@ class Store:
     def __init__(self, settings: Settings) -> None:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.settings = settings
-        self.database = Database(
-            settings.database_url or f"sqlite:///{settings.data_dir / 'records.sqlite3'}"
-        )
+        self.database = Database(settings.records_url)
         migrate(self.database)
         self.files = Files(settings)
         self.broker = Broker(settings)

@@ -22,8 +22,7 @@ def load_engine(threads: int) -> Engine:
 
     device = start(threads)
 
-    from models.engine.run import run_task
-
     from models.data.dataset import Dataset
+    from models.engine.run import run_task
 
     return Engine(device, lambda work, plan, data, host: run_task(work, plan, Dataset(data), host))

@@ -8,8 +8,10 @@ import socket
 import sys
 import threading
 from collections.abc import Callable
+from typing import Any
 
 import structlog
+from celery.worker.consumer import Consumer
 
 from store.logs import configure_logs
 from store.queue.broker import QUEUES, RUN_TASK
@@ -20,6 +22,18 @@ from worker.engine import Engine
 from worker.trainer import Trainer
 
 log = structlog.get_logger()
+
+
+class PromptConsumer(Consumer):  # type: ignore[misc]
+    """Celery's own pause between tries to reach the broker grows to 30 seconds."""
+
+    def ensure_connected(self, connection: Any) -> Any:
+        def warn(error: Exception, _: float) -> None:
+            log.warning("the broker is unreachable", error=type(error).__name__)
+
+        return connection.ensure_connection(
+            warn, interval_start=0.25, interval_step=0.25, interval_max=2
+        )
 
 
 def main(load_engine: Callable[[int], Engine]) -> None:
@@ -47,10 +61,15 @@ def main(load_engine: Callable[[int], Engine]) -> None:
         trainer.identity = identity.model_copy(update={"device": "cpu", "gpu": None})
 
     app = store.broker.app
-    app.task(name=RUN_TASK, shared=False)(lambda task: trainer.run(engine, task))
+
+    def run_task(task: int) -> None:
+        trainer.run(engine, task)
+
+    app.task(run_task, name=RUN_TASK, shared=False)
     app.WorkController(
         hostname=f"{identity.id}@{identity.host}",
         pool_cls="solo",
+        consumer_cls=PromptConsumer,
         concurrency=1,
         queues=[QUEUES[trainer.identity.device], QUEUES["auto"]],
         without_gossip=True,

@@ -180,6 +180,13 @@ webhooks = Table(
     Column("due_at", Double, index=True),
 )
 
+deletions = Table(
+    "deletions",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    required("deleted_at", Double, index=True),
+)
+
 # Folders to remove, but for the sub-folder `keep`.
 garbage = Table(
     "garbage",

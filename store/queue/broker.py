@@ -25,7 +25,7 @@ class Message(NamedTuple):
 
 class Broker:
     def __init__(self, settings: Settings) -> None:
-        self._url = settings.broker_url or f"sqla+sqlite:///{settings.data_dir / 'queue.sqlite3'}"
+        self._url = settings.queue_url
         self.embedded = self._url.startswith("sqla+")
         self._lock = threading.Lock()
         self._connection: Any = None
@@ -57,6 +57,7 @@ class Broker:
                 "socket_connect_timeout": 1,
                 "socket_timeout": 2,
                 "socket_keepalive": True,
+                "max_retries": 0,
             }
         return app
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, case, func, insert, select, update
+from sqlalchemy import Connection, bindparam, case, func, select, update
 
 from models.errors import Failure
 from models.plan.types import Plan
@@ -177,14 +177,15 @@ class Leases:
         """`then` takes this task's place, so whatever waited for this one now waits for it."""
         with self._holding(lease, report) as (db, held):
             db.execute(_CHANGE_TASK, {"task_id": lease.task, "state": "done"})
+            parts = [
+                {"job": lease.job, "state": "ready", "work": json.dumps(work)}
+                for work in fanout.parts
+            ]
             # The parts are made first, since outputs are ordered by task.
-            new = {"job": lease.job, "token": 0, "losses": 0}
-            parts = [{**new, "state": "ready", "work": json.dumps(work)} for work in fanout.parts]
-            if parts:
-                db.execute(insert(tasks).values(follower=-lease.task), parts)
+            ids = db.scalars(NEW_TASK, parts).all() if parts else []
             then = {"job": lease.job, "follower": held.follower, "work": json.dumps(fanout.then)}
             follower = db.scalar(NEW_TASK, {**then, "state": "blocked" if parts else "ready"})
-            db.execute(update(tasks).where(tasks.c.follower == -lease.task), {"follower": follower})
+            db.execute(update(tasks).where(tasks.c.id.in_(ids)).values(follower=follower))
             end_turn(db, lease.job, lease.owner)
 
     def finish(

@@ -17,6 +17,7 @@ from store.queue.admission import admitting
 from store.queue.broker import Broker
 from store.queue.endings import end_job, job_folder
 from store.records.datasets import folder_key
+from store.records.deletions import note_deleted, was_deleted
 from store.records.job import StoredJob
 from store.records.jobs import label, read_job
 from store.records.keys import ensure_owner
@@ -90,12 +91,13 @@ class Queue:
             return read_job(db, owner, job_id)
 
     def delete(self, owner: str, job_id: str) -> bool:
-        """Cancel a job and remove it with its files. Returns whether there was such a job."""
+        """Cancel a job and remove it with its files. False if the owner never had it."""
         owned = (jobs.c.id == plausible(job_id)) & (jobs.c.owner == owner)
         with admitting(self._database, self._broker, durable=True) as db:
             job = db.scalar(select(jobs.c.seq).where(owned))
             if job is None:
-                return False
+                return was_deleted(db, owner, job_id)
+            note_deleted(db, owner, job_id)
             end_job(db, job, "cancelled")
             db.execute(delete(jobs).where(owned))
             settled = (webhooks.c.job_id == job_id) & (webhooks.c.status != "pending")

@@ -50,10 +50,7 @@ class Recovery:
             if status == "cancelling":
                 end_job(db, job, "cancelled")
             elif losses + 1 >= self._most_losses:
-                detail = (
-                    f"The job lost its worker {losses + 1} times; the last one {cause}. "
-                    "If memory ran out, try a smaller model or batch size, or fewer rows."
-                )
+                detail = f"The job lost its worker {losses + 1} times. The last one {cause}."
                 end_job(db, job, "failed", Failure("worker_lost", detail))
             else:
                 db.execute(update(tasks).where(tasks.c.id == task).values(losses=losses + 1))

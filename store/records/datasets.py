@@ -16,6 +16,7 @@ from store.errors import InUse
 from store.files.files import Files
 from store.files.garbage import discard, reprieve
 from store.ids import digest, missing, new_id, plausible
+from store.records.deletions import note_deleted, was_deleted
 from store.records.job import UNFINISHED, timestamp
 from store.records.pages import Page, paged, position
 
@@ -77,7 +78,7 @@ class Datasets:
             raise missing("dataset", dataset_id) from None
 
     def delete(self, owner: str, dataset_id: str) -> bool:
-        """Returns whether there was such a dataset. Raises `InUse` while a job needs it."""
+        """False if the owner never had it. Raises `InUse` while a job needs it."""
         dataset_id = plausible(dataset_id)
         owned = (datasets.c.id == dataset_id) & (datasets.c.owner == owner)
         needing = select(jobs.c.id).where(
@@ -86,7 +87,8 @@ class Datasets:
         with self._database.write() as db:
             content = db.scalar(delete(datasets).where(owned).returning(datasets.c.content))
             if content is None:
-                return False
+                return was_deleted(db, owner, dataset_id)
+            note_deleted(db, owner, dataset_id)
             if job_id := db.scalar(needing.limit(1)):
                 raise InUse(f"The job {job_id} needs this dataset. Cancel it, or let it finish.")
             if db.scalar(select(datasets.c.id).where(datasets.c.content == content).limit(1)):

@@ -16,6 +16,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
+        "deletions",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("deleted_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("digest"),
+    )
+    op.create_index(op.f("ix_deletions_deleted_at"), "deletions", ["deleted_at"], unique=False)
+    op.create_table(
         "garbage",
         sa.Column("folder", sa.Text(), nullable=False),
         sa.Column("keep", sa.Text(), nullable=True),
