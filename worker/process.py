@@ -61,6 +61,7 @@ def main(load_engine: Callable[[int], Engine]) -> None:
         trainer.identity = identity.model_copy(update={"device": "cpu", "gpu": None})
 
     app = store.broker.app
+    app.set_current()
 
     def run_task(task: int) -> None:
         trainer.run(engine, task)

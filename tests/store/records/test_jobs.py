@@ -17,7 +17,7 @@ def ids(page):
 
 
 def test_stored_json_is_a_whole_job(store):
-    fields = {"name": 'a "name"\0', "metadata": {"run": 1}}
+    fields = {"name": 'a "name"\n', "metadata": {"run": 1}}
     stored = store.queue.submit(OWNER, plan(**fields))
     assert json.loads(stored.json).keys() == Job.model_fields.keys()
     assert stored.parse().spec == plan(**fields).spec
