@@ -43,8 +43,10 @@ def findings(settings: Settings, url: str | None) -> Iterator[Finding]:
         yield _finding(name, place, partial(_on_trial, check, settings))
     if url:
         yield _finding("service", url, partial(_service, url))
-    for gpu in gpus or [None]:
-        yield _finding("training", f"GPU {gpu}" if gpu else "CPU", partial(_train, gpu))
+    for gpu in gpus:
+        yield _finding("training", f"GPU {gpu}", partial(_train, gpu))
+    if not gpus:
+        yield _finding("training", "CPU", partial(_train, None))
 
 
 def _finding(name: str, place: str, check: Callable[[], str | None]) -> Finding:

@@ -2,9 +2,13 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from dither.commands.options import FLAGS
+
+if TYPE_CHECKING:
+    from dither_client import Problem as ClientProblem
+    from models.errors import Problem
 
 
 class Exit(IntEnum):
@@ -20,11 +24,6 @@ class Mistake(Exception):
 
 class NotStarting(Exception):
     """A temporary service's training processes do not come up."""
-
-
-class _Problem(Protocol):
-    pointer: str
-    detail: str
 
 
 def explain(error: Exception) -> tuple[Exit, list[str]] | None:
@@ -63,7 +62,7 @@ def explain(error: Exception) -> tuple[Exit, list[str]] | None:
     return None
 
 
-def _lines(problems: Sequence[_Problem]) -> list[str]:
+def _lines(problems: "Sequence[Problem | ClientProblem]") -> list[str]:
     def place(pointer: str) -> str:
         flag = FLAGS.get(pointer) or FLAGS.get(pointer.rpartition("/")[0])
         return f" ({flag}, at {pointer})" if flag else f" (at {pointer})" if pointer else ""

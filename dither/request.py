@@ -1,7 +1,9 @@
 """What to train: a spec and its data, put together from the command line."""
 
 import json
+import re
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +12,7 @@ from typing import Any
 from dither.exits import Mistake
 
 DATASET_IDS = ("builtin:", "ds_")
+ROWS = re.compile(rb"\s*(\[|\{.*\}\s*\n\s*\{)")
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,7 @@ class Request:
     upload: dict[str, Any]
 
     def spec_on(self, dataset: str) -> dict[str, Any]:
-        return _with(self.spec, ["data", "dataset"], dataset)
+        return dict(_with(self.spec, ["data", "dataset"], dataset))
 
 
 def read_request(
@@ -41,7 +44,7 @@ def read_request(
         spec: dict[str, Any] = {"name": name, "data": {"dataset": source}}
     elif source == "-":
         name, spec = "job", _parse(sys.stdin.buffer.read(), "Standard input")
-    elif data or path.suffix.lower() == ".json":
+    elif data or _is_spec(path):
         name, spec = path.stem, _parse(path.read_bytes(), source)
     else:
         path.stat()
@@ -60,15 +63,21 @@ def read_request(
     return Request(name, spec, data, upload)
 
 
+def _is_spec(path: Path) -> bool:
+    """A `.json` file is data if it holds an array, or an object on each line."""
+    if path.suffix.lower() != ".json":
+        return False
+    with path.open("rb") as file:
+        return not ROWS.match(file.read(2**20).removeprefix(BOM_UTF8))
+
+
 def _parse(text: bytes, origin: str) -> dict[str, Any]:
-    hint = "If it holds data, save it as JSON Lines under a name that ends in .jsonl."
     try:
         spec = json.loads(text)
     except (ValueError, RecursionError) as error:
-        several = isinstance(error, json.JSONDecodeError) and error.msg == "Extra data"
-        raise Mistake(f"{origin} is not valid JSON: {error}. {hint * several}".strip()) from None
+        raise Mistake(f"{origin} is not valid JSON: {error}.") from None
     if not isinstance(spec, dict):
-        raise Mistake(f"{origin} is not a spec, which is a JSON object. {hint}")
+        raise Mistake(f"{origin} is not a spec, which is a JSON object.")
     return spec
 
 

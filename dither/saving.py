@@ -7,15 +7,12 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from dither.exits import Mistake
 from dither.output import console
 from dither_client import Client, Job
-
-Model = TypeVar("Model", bound=BaseModel)
 
 DEFAULT_PARENT = Path("dither-out")
 JOB = "job.json"
@@ -59,13 +56,14 @@ def is_folder(job: str) -> bool:
     return Path(job).is_dir() or not job.startswith("job_")
 
 
-def read(kind: type[Model], path: Path) -> Model:
+def read_job(folder: Path) -> Job:
+    path = folder / JOB
     if not path.is_file():
         raise Mistake(
             f"There is no {path}. Give a job's id, or a folder that train, study or download saved."
         )
     try:
-        return kind.model_validate_json(path.read_bytes())
+        return Job.model_validate_json(path.read_bytes())
     except ValidationError:
         raise Mistake(f"{path} is damaged, or was not written by Dither.") from None
 

@@ -115,11 +115,15 @@ class Job(Reply):
 
 
 class Predictions(Reply):
-    """An entry per row. `probabilities` follow the order of `classes`; regression has neither."""
+    """An entry per row. `probabilities` follow the order of `classes`; regression has neither.
+
+    For a ZIP, `files` names the image behind each row.
+    """
 
     predictions: list[Label | list[float]]
     probabilities: list[list[float]] | None = None
     classes: list[Label] | None = None
+    files: list[str] | None = None
     warnings: list[str] = []
 
     @classmethod

@@ -81,7 +81,7 @@ class Control(SplitMetrics):
 
 
 class Study(Reply):
-    """`recommended` is ready to use as a spec's `noise`. `candidates` start with the control."""
+    """`recommended` is what to add to the spec's `noise`. `candidates` start with the control."""
 
     verdict: str
     summary: str

@@ -54,10 +54,10 @@ def show(job: str, wait: bool, url: str | None, as_json: bool) -> None:
     from dither import saving
     from dither.output.jobs import show
     from dither.running import ending
-    from dither_client import Job, JobFailed
+    from dither_client import JobFailed
 
     if saving.is_folder(job):
-        found = saving.read(Job, Path(job, saving.JOB))
+        found = saving.read_job(Path(job))
     else:
         with connect(url) as client:
             found = ending(client.watch(job)) if wait else client.job(job)

@@ -104,7 +104,7 @@ class Assignment(click.ParamType[Any]):
 class Noise(Assignment):
     def convert(self, value: str, param: Any, ctx: click.Context | None) -> Any:
         site, stddev = super().convert(value, param, ctx)
-        return {"at": site, "stddev": click.FLOAT.convert(str(stddev), param, ctx)}
+        return {"at": site, "stddev": stddev}
 
 
 TASKS = click.Choice(["classification", "regression"])

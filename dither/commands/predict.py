@@ -29,22 +29,26 @@ def predict(
 
     JOB is a job's id, or a folder that train, study or download saved. A folder needs no service.
     """
-    from dither import offline, saving
+    from dither import saving
     from dither.output import console, predictions
     from models.spreadsheet import to_csv
 
     if out and out.exists() and out.samefile(file):
         raise click.BadParameter("this is the input file. Choose another.", param_hint="--out")
     if saving.is_folder(job):
-        answer, targets = offline.predict(Path(job), file, upload)
+        from dither.offline.predictions import predict
+
+        found = saving.read_job(Path(job))
+        answer = predict(found, Path(job), file, upload)
     else:
         with connect(url) as client:
-            answer = client.predict_file(job, file, **upload)
-            targets = client.job(job).spec["data"]["target"]
+            found = client.job(job)
+            answer = client.predict_file(found, file, **upload)
+    targets = found.spec["data"]["target"]
     for warning in answer.warnings:
         console.warn(warning)
     if as_json:
-        text = answer.model_dump_json(exclude_unset=True, ensure_ascii=True) + "\n"
+        text = console.json_text(answer) + "\n"
     elif out or not sys.stdout.isatty():
         text = to_csv(predictions.columns(answer, targets))
     else:

@@ -76,9 +76,9 @@ def validate(url: str | None, as_json: bool, **arguments: Any) -> None:
         with connect(url) as client:
             plan = client.validate(with_dataset(client, request))
     else:
-        from dither import offline
+        from dither.offline.plans import validate
 
-        plan = offline.validate(request)
+        plan = validate(request)
     if as_json:
         console.as_json(plan)
     else:

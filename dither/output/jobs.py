@@ -94,13 +94,13 @@ def _show_study(job: Job, result: Result, study: Study) -> None:
     if study.recommended:
         line()
         line("To train with it, put this in a spec:")
-        line(styled(f'  "noise": {json.dumps(study.recommended)}', "cyan"))
+        line(styled(f'  "noise": {json.dumps(job.spec["noise"] + study.recommended)}', "cyan"))
 
 
 def _show_scores(job: Job, result: Result, title: str, others: dict[str, Metrics]) -> None:
     task: Task = job.spec["data"]["task"]
     name, scores = _best_split(result.metrics)
-    rows = []
+    rows: list[list[Cell]] = []
     for metric in SCORES[task]:
         interval, guess = scores.intervals.get(metric), scores.baseline.get(metric)
         if (value := getattr(scores, metric)) is not None:

@@ -19,7 +19,7 @@ def show(plan: Plan) -> None:
         "Classes": ", ".join(map(words.label, data["classes"] or ())),
         "Training": f"{limit}{words.count(training['epochs'], 'epoch')}, batches of "
         f"{training['batch_size']:,}, {optimizer['type']} at {optimizer['learning_rate']:g}",
-        "Noise": noise(spec["noise"]),
+        "Noise": noise(spec["noise"]) if spec["noise"] else "none",
         "Sites": ", ".join(site.name for site in plan.sites),
     }
     console.table(["", ""], [(styled(name, "bold"), fact) for name, fact in facts.items() if fact])

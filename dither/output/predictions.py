@@ -1,10 +1,12 @@
 """Predictions as named columns: a table on a terminal, CSV anywhere else."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from api.dashboard import words
 from dither.output import console
 from dither_client import Predictions
+from dither_client.results import Label
 
 SHOWN_ROWS = 20
 
@@ -13,13 +15,18 @@ Columns = dict[str, Sequence[object]]
 
 def columns(answer: Predictions, targets: str | list[str] | None) -> Columns:
     """`prediction`, then `probability_CLASS` for each class; or `prediction_TARGET` for each."""
-    rows = answer.predictions
+    table: Columns = {"file": answer.files} if answer.files else {}
     if isinstance(targets, list) and len(targets) > 1:
-        by_target = zip(*rows, strict=True)
-        return dict(zip((f"prediction_{name}" for name in targets), by_target, strict=False))
-    names = (f"probability_{words.label(label)}" for label in answer.classes or ())
-    by_class = zip(*answer.probabilities or (), strict=True)
-    return {"prediction": rows, **dict(zip(names, by_class, strict=False))}
+        return table | _spread("prediction", targets, answer.predictions)
+    table["prediction"] = answer.predictions
+    return table | _spread("probability", answer.classes or [], answer.probabilities or [])
+
+
+def _spread(prefix: str, labels: Sequence[Label], rows: Sequence[Any]) -> Columns:
+    return {
+        f"{prefix}_{words.label(label)}": [row[place] for row in rows]
+        for place, label in enumerate(labels)
+    }
 
 
 def show(table: Columns) -> None:
