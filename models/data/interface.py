@@ -36,7 +36,8 @@ class Interface(Value):
 
     kind: Literal["table", "arrays", "images"]
     shape: list[int]
-    features: list[str] = Field(default=[], description="A table's columns, as arrays give them.")
+    columns: list[str] = Field(default=[], description="All those of the table it learned from.")
+    features: list[str] = Field(default=[], description="The inputs, in the order of a row array.")
     pixel_max: int | None = Field(default=None, description="The value of white, in images.")
     numbers: list[NumberInput] = []
     categories: list[CategoryInput] = []

@@ -54,6 +54,7 @@ def _resolve(
     interface = Interface(
         kind=info.kind,
         shape=info.shape,
+        columns=[column.name for column in info.columns],
         pixel_max=info.pixel_max,
         task=target.task,
         classes=target.classes,

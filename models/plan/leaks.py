@@ -12,7 +12,7 @@ SAMPLE_ROWS = 2000
 _FEWEST_ROWS = 20
 _MOST_NAMED = 10
 # The share of a blind guess's error that a column must remove. Errors in quantities are squared.
-_GIVEAWAY = {"classification": 0.85, "regression": 0.95}
+_GIVEAWAY = {"classification": 0.9, "regression": 0.95}
 
 
 def warn_of_leaks(

@@ -13,7 +13,7 @@ from models.spec.noise import RATE_KINDS, Kind
 from models.spec.search import Metric, SearchSpec
 from models.wording import counted, listed
 
-DEFAULT_SITES = ("input", "hidden", "pooling", "output")
+DEFAULT_SITES = ("input", "hidden", "hidden.pre_activation", "pooling", "output")
 METRICS: dict[Task, tuple[Metric, ...]] = {
     "classification": ("loss", "accuracy", "balanced_accuracy"),
     "regression": ("loss", "mae", "rmse", "r2"),

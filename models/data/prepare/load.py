@@ -3,7 +3,8 @@
 import numpy as np
 
 from models.data.dataset import Dataset
-from models.data.interface import Examples, Indices, Interface, Splits
+from models.data.inputs import table_inputs
+from models.data.interface import Examples, Indices, Splits
 from models.data.prepare.division import divide
 from models.data.prepare.reading import Array, input_dtype, parts
 from models.data.prepare.targets import read_targets
@@ -35,15 +36,3 @@ def _inputs(dataset: Dataset, rows: Indices) -> Array:
         rows = rows - len(x)
     numbers = x[rows].astype(input_dtype(dataset.info), order="C", copy=False)
     return numbers.reshape(len(rows), *dataset.info.shape)
-
-
-def table_inputs(dataset: Dataset, interface: Interface) -> tuple[Array, Array]:
-    rows = dataset.info.rows
-    numbers = np.empty((rows, len(interface.numbers)), np.float32)
-    for index, cells in enumerate(dataset.table([column.name for column in interface.numbers])):
-        numbers[:, index] = cells.to_numpy()
-    codes = np.empty((rows, len(interface.categories)), np.int32)
-    for index, column in enumerate(interface.categories):
-        known = {value: code for code, value in enumerate(column.vocabulary, start=1)}
-        codes[:, index] = dataset.text([column.name]).to_series().replace_strict(known, default=0)
-    return numbers, codes

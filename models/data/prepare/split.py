@@ -96,18 +96,18 @@ class _Pool:
         units = self.order[free[self.order]]
         if count == 0:
             return units[:0]
-        sizes, strata = self.sizes[units], self.strata[units]
-        class_rows = np.bincount(strata, sizes)[strata]
-        # A unit that alone would overfill its class's quota waits until nothing else is left.
-        bulky = sizes > np.maximum(1, 1.5 * class_rows * count / sizes.sum())
-        # Each class's units are spread evenly over 0 to 1, so any prefix is in proportion.
-        before = np.where(bulky, _before(sizes * bulky, strata), _before(sizes * ~bulky, strata))
-        place = bulky + (before + sizes / 2) / class_rows
+        class_rows = np.bincount(self.strata[units], self.sizes[units]).astype(np.int64)
         if spare_each_class:
-            spare = _spares(strata, bulky)
-            units, place = np.delete(units, spare), np.delete(place, spare)
-        queue = units[np.argsort(place, kind="stable")]
-        return queue[_fill(self.sizes[queue], count)]
+            units = units[np.diff(self.strata[units], append=-1) == 0]
+        sizes, strata = self.sizes[units], self.strata[units]
+        row_strata = np.repeat(strata, sizes)
+        first_rows = _in_proportion(np.ones_like(row_strata), row_strata, class_rows)[:count]
+        taken = _fill(sizes, strata, np.bincount(row_strata[first_rows], minlength=len(class_rows)))
+        if room := count - int(sizes[taken].sum()):
+            # What no unit of a class could fill is open to all classes.
+            left = units[~taken][_in_proportion(sizes[~taken], strata[~taken], class_rows)]
+            return np.r_[units[taken], left[_top_up(self.sizes[left], room, needed=room == count)]]
+        return units[taken]
 
     def deal(self, count: int) -> Indices:
         """Each unit's fold. No fold is empty, and their sizes are as even as the units allow."""
@@ -125,30 +125,36 @@ class _Pool:
         return fold_of_unit
 
 
-def _before(sizes: Indices, strata: Indices) -> Indices:
-    """For each unit, the rows in the earlier units of its class."""
-    before = np.cumsum(sizes) - sizes
-    return before - before[np.searchsorted(strata, strata)]
+def _in_proportion(sizes: Indices, strata: Indices, class_rows: Indices) -> Indices:
+    """An order in which any prefix has the classes in proportion, as seats are apportioned."""
+    middles = _running_total(sizes, strata) - sizes / 2
+    return np.argsort(middles / class_rows[strata], kind="stable")
 
 
-def _spares(strata: Indices, bulky: Mask) -> Indices:
-    """The place of one unit of each class: its last bulky one, or else its last."""
-    last = np.flatnonzero(np.diff(strata, append=-1))
-    np.put(last, np.searchsorted(strata[last], strata[bulky]), np.flatnonzero(bulky))
-    return last
+def _running_total(sizes: Indices, strata: Indices) -> Indices:
+    """A running total that starts again with each class. `strata` is sorted."""
+    total = np.cumsum(sizes)
+    starts = np.diff(strata, prepend=-1) != 0
+    return total - np.maximum.accumulate((total - sizes) * starts)
 
 
-def _fill(sizes: Indices, count: int) -> Mask:
-    """Take each unit that still fits in `count` rows, and one more if that comes closer."""
+def _fill(sizes: Indices, strata: Indices, room: Indices) -> Mask:
+    """Take, in order, each unit that still fits in the room of its class."""
     taken = np.zeros(len(sizes), bool)
-    room = count
-    while len(fitting := np.flatnonzero(~taken & (sizes <= room))):
-        run = fitting[np.cumsum(sizes[fitting]) <= room]
+    while len(fitting := np.flatnonzero(~taken & (sizes <= room[strata]))):
+        run = fitting[_running_total(sizes[fitting], strata[fitting]) <= room[strata[fitting]]]
         taken[run] = True
-        room -= int(sizes[run].sum())
-    if room and len(left := np.flatnonzero(~taken)):
+        room = room - np.bincount(strata[run], sizes[run], len(room)).astype(np.int64)
+    return taken
+
+
+def _top_up(sizes: Indices, room: int, *, needed: bool) -> Mask:
+    """Take what fits, and one unit too many if that comes closer or one is `needed`."""
+    taken = _fill(sizes, np.zeros_like(sizes), np.array([room]))
+    if len(left := np.flatnonzero(~taken)):
         smallest = left[sizes[left].argmin()]
-        taken[smallest] = room == count or sizes[smallest] < 2 * room
+        closer = sizes[smallest] < 2 * (room - sizes[taken].sum())
+        taken[smallest] = closer or (needed and not taken.any())
     return taken
 
 

@@ -45,7 +45,7 @@ def _twins_by_chance(dataset: Dataset, features: Sequence[str]) -> bool:
     for column in _columns(dataset, features):
         shares = column.unique_counts().to_numpy() / len(column)
         expected_twins *= float(shares @ shares)
-        if len(shares) > FEW_VALUES or expected_twins < 1:
+        if len(shares) > max(FEW_VALUES, len(column) / 10) or expected_twins < 1:
             return False
     return True
 

@@ -1,0 +1,3 @@
+from tests.models.plan.conftest import upload
+
+__all__ = ["upload"]
