@@ -30,16 +30,17 @@ def _numbers(interface: Interface, scaling: Scaling, numbers: Tensor) -> list[Te
     filled = ops.where(ops.isnan(numbers), _floats(scaling.fill), numbers)
     scaled = ops.divide(ops.subtract(filled, _floats(scaling.center)), _floats(scaling.spread))
     dates = [index for index, column in enumerate(interface.numbers) if column.type == "datetime"]
-    if not dates:
-        return [scaled]
-    days = ops.take(filled, dates, axis=1)
-    return [scaled, *(wave for period in DATE_PERIODS for wave in _waves(days, period))]
+    return [scaled, *_waves(filled, dates)] if dates else [scaled]
 
 
-def _waves(days: Tensor, period: float) -> list[Tensor]:
+def _waves(numbers: Tensor, dates: list[int]) -> list[Tensor]:
+    """The sines, then the cosines, of each date column at each period."""
+    columns = np.repeat(np.array(dates, np.int32), len(DATE_PERIODS))
+    periods = _floats([*DATE_PERIODS] * len(dates))
+    days = ops.take(numbers, columns, axis=1)
     # Runtimes round the sine of a large angle differently, so whole periods are removed first.
-    angle = (days - ops.floor(days / period) * period) * (tau / period)
-    return [ops.sin(angle), ops.cos(angle)]
+    angles = (days - ops.floor(days / periods) * periods) * (tau / periods)
+    return [ops.sin(angles), ops.cos(angles)]
 
 
 def _one_hot(interface: Interface, codes: Tensor) -> Tensor:

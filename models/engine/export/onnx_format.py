@@ -12,14 +12,14 @@ from tf2onnx.handler import tf_op
 
 from models.data.interface import Floats, Signature
 from models.engine.export.inputs import CATEGORIES, NUMBERS, Feed, output_name, tokens
-from models.engine.export.tracing import CODES, Trace
+from models.engine.export.tracing import CODES, Template, Trace
 
 OPSET = 17
 ML_DOMAIN = "ai.onnx.ml"
 
 
 def write(trace: Trace, path: Path) -> None:
-    model = onnx.load_model_from_string(trace.template("onnx", _convert))
+    model = onnx.load_model_from_string(trace.template(_convert)[0])
     read = {name for node in model.graph.node for name in _reads(node)}
     model.graph.initializer.extend(
         numpy_helper.from_array(value, name)
@@ -42,7 +42,7 @@ def _reads(node: onnx.NodeProto) -> set[str]:
     return set(node.input).union(*map(_reads, inner))
 
 
-def _convert(trace: Trace) -> bytes:
+def _convert(trace: Trace) -> Template:
     """The whole model but for its parameters, which the graph reads by name."""
     function, signature = trace.function, trace.signature
     names = [NUMBERS, CODES, *trace.parameters, output_name(signature)]
@@ -61,7 +61,7 @@ def _convert(trace: Trace) -> bytes:
     model.graph.output.append(_batch(names[-1], TensorProto.FLOAT, [signature.outputs]))
     if signature.categories:
         _prepend_lookup(model, signature)
-    return bytes(model.SerializeToString())
+    return (model.SerializeToString(),)
 
 
 def _batch(name: str, kind: int, shape: list[int]) -> onnx.ValueInfoProto:

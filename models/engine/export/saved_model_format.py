@@ -1,6 +1,5 @@
 """saved_model.zip: a SavedModel in a numbered version folder, as TensorFlow Serving expects."""
 
-import pickle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZipFile
@@ -10,7 +9,7 @@ import tensorflow as tf
 
 from models.data.interface import CategoryInput, Floats
 from models.engine.export.inputs import CATEGORIES, NUMBERS, Feed, output_name, tokens
-from models.engine.export.tracing import Trace
+from models.engine.export.tracing import Template, Trace
 from models.engine.network import Tensor
 
 VERSION = "1"
@@ -20,7 +19,7 @@ OBJECT_GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
 
 
 def write(trace: Trace, path: Path) -> None:
-    graph, objects = pickle.loads(trace.template("saved_model", _save))
+    graph, objects = trace.template(_save)
     values = {
         f"parameters/{name}/.ATTRIBUTES/VARIABLE_VALUE": value
         for name, value in trace.parameters.items()
@@ -56,7 +55,7 @@ def run(path: Path, inputs: Feed) -> Floats:
         return np.asarray(session.run(output.name, named))
 
 
-def _save(trace: Trace) -> bytes:
+def _save(trace: Trace) -> Template:
     """The graph, and the checkpoint's description of its objects."""
     signature, predict = trace.signature, trace.function
     module = tf.Module()
@@ -80,7 +79,7 @@ def _save(trace: Trace) -> bytes:
     with TemporaryDirectory() as folder:
         tf.saved_model.save(module, folder, serving, options)
         objects = tf.train.load_variable(f"{folder}/{CHECKPOINT}", OBJECT_GRAPH_KEY)
-        return pickle.dumps((Path(folder, GRAPH).read_bytes(), objects))
+        return Path(folder, GRAPH).read_bytes(), objects
 
 
 def _table(column: CategoryInput) -> tf.lookup.StaticHashTable:

@@ -23,7 +23,14 @@ from models.engine.network import Tensor
 CODES = "codes"
 TEMPLATE_BYTES = 32 * 2**20
 
-_templates: LRUCache[tuple[str, str], bytes] = LRUCache(TEMPLATE_BYTES, getsizeof=len)
+Template = tuple[bytes, ...]
+
+
+def _size(template: Template) -> int:
+    return sum(map(len, template))
+
+
+_templates: LRUCache[object, Template] = LRUCache(TEMPLATE_BYTES, getsizeof=_size)
 
 
 class Trace:
@@ -40,11 +47,11 @@ class Trace:
             for index, value in enumerate(values)
         }
 
-    def template(self, kind: str, make: Callable[["Trace"], bytes]) -> bytes:
+    def template(self, make: Callable[["Trace"], Template]) -> Template:
         """What `make` gives for this architecture, remembered between jobs."""
-        key = (kind, self._architecture)
+        key = (make, self._architecture)
         template = _templates.get(key) or make(self)
-        if len(template) <= TEMPLATE_BYTES:
+        if _size(template) <= TEMPLATE_BYTES:
             _templates[key] = template
         return template
 

@@ -23,7 +23,7 @@ def test_a_table_gives_numbers_then_date_waves_then_one_hot_codes():
     found = np.asarray(features(table, scaling, numbers, np.array([[2, 0], [0, 1]], np.int32)))
 
     year, week = (2 * np.pi * np.array([19_100, 19_500]) / days for days in (365.2425, 7))
-    waves = np.c_[np.sin(year), np.cos(year), np.sin(week), np.cos(week)]
+    waves = np.c_[np.sin(year), np.sin(week), np.cos(year), np.cos(week)]
     expected = np.c_[[[1, 1], [2, 5]], waves, [[0, 0, 1, 1, 0], [1, 0, 0, 0, 1]]]
     assert list(found.shape[1:]) == table.feature_shape
     np.testing.assert_allclose(found, expected, atol=1e-4)

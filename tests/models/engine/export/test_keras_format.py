@@ -90,6 +90,18 @@ def test_input_noise_falls_only_on_the_numbers_of_a_table(tmp_path):
     assert np.flatnonzero((noisy != clean).any(axis=0)).tolist() == [0, 1, 2]
 
 
+def test_the_model_can_be_trained_further(tmp_path):
+    network = trained(LAYERS, shape=[3])
+    model = load(network, tmp_path, [{"at": "input", "stddev": 0.01}])
+    model.compile("sgd", "sparse_categorical_crossentropy", run_eagerly=True)
+    rows = (network.sample.numbers, network.sample.targets)
+
+    before = model.evaluate(*rows, verbose=0)
+    model.fit(*rows, epochs=3, verbose=0)
+
+    assert model.evaluate(*rows, verbose=0) < before
+
+
 def test_users_keep_any_layer_name(tmp_path):
     names = ["numbers", "categories", "model", "subtract", "concatenate", "probabilities"]
 
