@@ -1,7 +1,7 @@
 """The direct TensorFlow calls that training needs: devices, tracing, gradients and mapping."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import tensorflow as tf
@@ -21,6 +21,8 @@ def start(threads: int) -> str:
     tf.config.threading.set_intra_op_parallelism_threads(threads)
     tf.config.threading.set_inter_op_parallelism_threads(1)
     tf.config.experimental.enable_op_determinism()
+    # Exports are checked on a CPU, so a GPU must not round products more coarsely than one.
+    tf.config.experimental.enable_tensor_float_32_execution(False)
     tf.get_logger().setLevel("ERROR")
     return device()
 
@@ -44,12 +46,24 @@ def open_tensor(*shape: int | None, dtype: str = "float32") -> Any:
     return tf.TensorSpec(shape, dtype)
 
 
-def trace(function: Callable[..., Any], *arguments: Any, xla: bool = False) -> Callable[..., Any]:
-    """Compile `function` at its first call, for arguments of these types if any are given."""
-    compiled: Callable[..., Any] = tf.function(
-        function, input_signature=arguments or None, autograph=False, jit_compile=xla or None
-    )
-    return compiled
+def trace(function: Callable[..., Any], *arguments: Any, inline: bool) -> Callable[..., Any]:
+    """Compile `function` at its first call, for arguments of these types.
+
+    On a CPU, `inline` runs its operations one by one with no scheduler, which costs least for
+    small ones but forgoes oneDNN's convolutions and batched products.
+    """
+    compiled = tf.function(function, input_signature=arguments, autograph=False)
+    executor = "SINGLE_THREADED_EXECUTOR" if inline and device() == "cpu" else None
+
+    def call(*values: Any) -> Any:
+        with tf.experimental.function_executor_type(executor):
+            return compiled(*values)
+
+    return call
+
+
+def with_xla(function: Callable[..., Any]) -> Any:
+    return tf.function(function, autograph=False, jit_compile=True)
 
 
 def repeat(
@@ -79,25 +93,28 @@ def gather(values: Tensor, rows: Tensor) -> Tensor:
     return tf.gather(values, rows)
 
 
-def window(values: Tensor, start: Tensor, like: Tensor) -> Tensor:
-    """Consecutive `values` from `start`, in the shape of `like`."""
-    flat = tf.slice(values, [start], [tf.size(like)])
-    return tf.ensure_shape(tf.reshape(flat, tf.shape(like)), like.shape)
-
-
 def log(rows: Tensor) -> Any:
     """An empty list of `rows` float tensors, for a loop to `write` and then `stack`."""
     return tf.TensorArray(tf.float32, size=rows, infer_shape=False)
 
 
-def gradients(
-    losses: Callable[[], tuple[list[Tensor], list[Tensor], Any]], weights: list[Tensor]
-) -> tuple[list[Tensor], Any]:
-    """`losses` gives terms, a factor for each, and anything else. Differentiates their sum."""
+@contextmanager
+def recording(weights: list[Tensor]) -> Iterator[Any]:
+    """A tape whose `gradient` can differentiate what is computed here from `weights`."""
     with tf.GradientTape(watch_accessed_variables=False) as tape:
         tape.watch(weights)
-        terms, factors, rest = losses()
-    return tape.gradient(terms, weights, output_gradients=factors), rest
+        yield tape
+
+
+def cross_entropy(wanted: Tensor, logits: Tensor) -> tuple[Tensor, Tensor]:
+    """Each row's loss, and its gradient with respect to the logits."""
+    logs = tf.nn.log_softmax(logits)
+    return -tf.reduce_sum(wanted * logs, axis=-1), tf.exp(logs) - wanted
+
+
+def hits(labels: Tensor, logits: Tensor) -> Tensor:
+    """1 for each row whose label has the largest logit, else 0."""
+    return tf.cast(tf.equal(tf.argmax(logits, -1, tf.int32), labels), tf.float32)
 
 
 def each_member(function: Callable[..., Any], *arguments: Any) -> Any:

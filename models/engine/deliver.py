@@ -48,7 +48,7 @@ def deliver(
     artifacts, failure = export(
         plan,
         judge.signature,
-        judge.loop.member.by_layer(weights),
+        judge.loop.passes.by_layer(weights),
         _exported_noise(judge, trained, splits, noise),
         checked,
         judge.predict([weights], checked)[0],

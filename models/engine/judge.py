@@ -83,10 +83,10 @@ class Judge:
             return values
 
         features = self._features(sample(examples, min(DEVIATION_ROWS, 8 * chunk_rows(self.plan))))
-        self.loop.member.forward(weights, features, measure)
+        self.loop.passes.forward(weights, features, measure)
         numeric = features[..., : self.plan.interface.shape[-1]]
         found["input"] = found["dataset"] = float(numeric.std()) if numeric.size else 0.0
-        kernels = self.loop.member.by_layer(weights).items()
+        kernels = self.loop.passes.by_layer(weights).items()
         return found | {f"{name}.weights": float(own[0].std()) for name, own in kernels if own}
 
     def _features(self, examples: Examples) -> Floats:

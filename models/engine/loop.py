@@ -4,7 +4,7 @@ Arrays that cross its boundary have the pack axis first. Inside, a loop for a pa
 that axis from the weights, which lets it run layers that cannot be mapped over members.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -15,10 +15,12 @@ from keras import ops
 from models.data.interface import Floats
 from models.engine import backend, optimizers
 from models.engine.backend import Tensor, Variable, open_tensor
-from models.engine.member import Member, Shaker
+from models.engine.passes import Passes
+from models.engine.shaker import Shaker
 from models.engine.slots import Slot
 from models.engine.timetable import Stretch
 from models.plan.types import Plan
+from models.spec.layers import Conv1D, Conv2D
 
 TRAIN_LOSS, TRAIN_HITS, VAL_LOSS, VAL_SECOND = range(4)
 CACHED_PARAMETERS = 20_000_000
@@ -26,7 +28,10 @@ CACHED_LOOPS = 12
 
 
 class Feed(NamedTuple):
-    """What stays the same through a run. `strengths` is [members, slots]."""
+    """What stays the same through a run. `strengths` is [members, slots].
+
+    Scores are sums over the validation rows, and `min_delta` is scaled to match.
+    """
 
     features: Tensor
     targets: Tensor
@@ -64,37 +69,35 @@ class Tally(NamedTuple):
 
 class Loop:
     def __init__(self, plan: Plan, slots: Sequence[Slot], *, packed: bool) -> None:
-        self.member = Member(plan, seed=0)
+        self.passes = Passes(plan, seed=0, packed=packed)
         self._slots, self._packed, self._training = slots, packed, plan.spec.training
         interface = plan.interface
         mixed = interface.feature_shape != interface.shape
         self._numeric = interface.numeric_features if mixed else None
 
         def like(indices: Sequence[int]) -> list[Variable]:
-            shapes = [self.member.variables[index].shape for index in indices]
+            shapes = [self.passes.variables[index].shape for index in indices]
             return [backend.variable([None, *shape] if packed else shape) for shape in shapes]
 
-        every = range(len(self.member.variables))
+        every = range(len(self.passes.variables))
         self._weights, self._best = like(every), like(every)
         count = optimizers.moments(self._training.optimizer)
-        self._averages = [like([index] * count) for index in self.member.trainable]
+        self._averages = [like([index] * count) for index in self.passes.trainable]
         self._state = [*self._best, *self._weights, *(v for vs in self._averages for v in vs)]
 
         features = open_tensor(None, *interface.feature_shape)
-        self.predict = backend.trace(self._predict, features)
-        self.run = backend.trace(self._run, *self._signature(plan, features))
-        self._step = backend.trace(self._learn, xla=True) if self._jit else self._learn
-
-    @property
-    def _jit(self) -> bool:
-        return self._training.jit_compile
+        convolves = any(isinstance(node.layer, Conv1D | Conv2D) for node in plan.layers)
+        inline = not (packed or convolves or self._training.jit_compile)
+        self.predict = backend.trace(self._predict, features, inline=inline)
+        self.run = backend.trace(self._run, *self._signature(plan, features), inline=inline)
+        self._step = backend.with_xla(self._learn) if self._training.jit_compile else self._learn
 
     def fresh_state(self, weights: Sequence[Floats], members: int) -> list[Floats]:
         """The state in which every member starts from `weights`. It begins with the best ones."""
         stacked = [np.repeat(weight[None], members, axis=0) for weight in weights]
         averages = [
             np.zeros_like(stacked[index])
-            for index, variables in zip(self.member.trainable, self._averages, strict=True)
+            for index, variables in zip(self.passes.trainable, self._averages, strict=True)
             for _ in variables
         ]
         return [*stacked, *stacked, *averages]
@@ -108,12 +111,9 @@ class Loop:
         values = [variable.numpy() for variable in (self._best if best_only else self._state)]
         return values if self._packed else [value[None] for value in values]
 
-    def _each(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        return backend.each_member(function, *arguments) if self._packed else function(*arguments)
-
     def _predict(self, features: Tensor) -> Tensor:
         """Logits from each member's best weights: [members, rows, outputs]."""
-        logits = self._each(lambda best: self.member.forward(best, features)[0], _read(self._best))
+        logits = self.passes.forward(_read(self._best), features)[0]
         return logits if self._packed else logits[None]
 
     def _run(
@@ -140,13 +140,8 @@ class Loop:
 
         def validate(index: Tensor, sums: Tensor) -> Tensor:
             rows = slice(index * feed.chunk_rows, (index + 1) * feed.chunk_rows)
-            assess = partial(
-                self.member.assess,
-                features=feed.val_features[rows],
-                targets=feed.val_targets[rows],
-                spread=feed.target_spread,
-            )
-            return sums + self._each(assess, _read(self._weights))
+            held = feed.val_features[rows], feed.val_targets[rows]
+            return sums + self.passes.assess(_read(self._weights), *held, feed.target_spread)
 
         def segment(index: Tensor, state: tuple[Tally, Any]) -> tuple[Tally, Any]:
             tally, log = state
@@ -168,7 +163,7 @@ class Loop:
 
     def _learn(
         self,
-        batch: tuple[Tensor, Tensor, Tensor],
+        batch: list[Tensor],
         strengths: list[Tensor],
         positions: list[Tensor],
         tables: list[Tensor],
@@ -176,19 +171,21 @@ class Loop:
     ) -> Tensor:
         corrected_rate, rate, share, decay = factors
 
-        def learn(weights: list[Tensor], own: list[Tensor]) -> Any:
-            shaker = Shaker(self._slots, own, positions, tables, self._numeric)
-            return self.member.learn(weights, batch, shaker, share, decay)
-
-        gradients, statistics, sums = self._each(learn, _read(self._weights), strengths)
+        rows = ops.shape(batch[0])[0]
+        shaker = Shaker(
+            self._slots, strengths, positions, tables, rows, self._numeric, self._packed
+        )
+        gradients, statistics, sums = self.passes.learn(
+            _read(self._weights), batch, shaker, share, decay
+        )
         # The kernels write in place, so none may start while a gradient still reads a weight.
         with backend.after(gradients):
             for index, averages, gradient in zip(
-                self.member.trainable, self._averages, gradients, strict=True
+                self.passes.trainable, self._averages, gradients, strict=True
             ):
                 weight, optimizer = self._weights[index], self._training.optimizer
                 optimizers.update(optimizer, weight, averages, gradient, corrected_rate, rate)
-            for index, value in zip(self.member.statistics, statistics, strict=True):
+            for index, value in zip(self.passes.statistics, statistics, strict=True):
                 self._weights[index].assign(value)
         return sums
 
@@ -251,7 +248,7 @@ def _key(plan: Plan, slots: tuple[Slot, ...], *, packed: bool) -> tuple[object, 
 
 
 def _size(loop: Loop) -> int:
-    return max(loop.member.plan.parameters, CACHED_PARAMETERS // CACHED_LOOPS)
+    return max(loop.passes.plan.parameters, CACHED_PARAMETERS // CACHED_LOOPS)
 
 
 @cached(LRUCache(CACHED_PARAMETERS, getsizeof=_size), key=_key)

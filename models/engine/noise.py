@@ -20,12 +20,15 @@ def perturb(
     relative: bool = False,
     leading: int | None = None,
 ) -> Tensor:
-    """`values` with noise, given `draws` of the same shape (see `draws.is_normal`).
+    """`values` with noise, given `draws` of its shape less any pack axis (see `draws.is_normal`).
 
     With `leading`, only that many entries of the last axis get noise.
     """
     if relative:
-        strength = strength * deviation(values if leading is None else values[..., :leading])
+        own_axes = tuple(range(-len(draws.shape), 0))
+        strength = strength * deviation(
+            values if leading is None else values[..., :leading], own_axes
+        )
     if leading is not None:
         strength = strength * (np.arange(values.shape[-1]) < leading).astype(np.float32)
     match kind:
@@ -40,9 +43,10 @@ def perturb(
     raise ValueError(f"{kind} noise applies to labels only")
 
 
-def deviation(values: Tensor) -> Tensor:
-    """The standard deviation of all entries, with a finite gradient where they are equal."""
-    return ops.sqrt(ops.mean(ops.square(values - ops.mean(values))) + 1e-12)
+def deviation(values: Tensor, axes: tuple[int, ...]) -> Tensor:
+    """The standard deviation over `axes`, with a finite gradient where all entries are equal."""
+    centered = values - ops.mean(values, axes, keepdims=True)
+    return ops.sqrt(ops.mean(ops.square(centered), axes, keepdims=True) + 1e-12)
 
 
 def flip(labels: Tensor, classes: int, rate: Tensor, draws: Tensor) -> Tensor:

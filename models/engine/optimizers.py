@@ -31,6 +31,10 @@ def rates(optimizer: Optimizer, steps: NDArray[np.int64], total: int) -> Floats:
         return np.stack([corrected, rate], axis=1).astype(np.float32)
 
 
+def clips(optimizer: Optimizer) -> bool:
+    return any((optimizer.clipvalue, optimizer.clipnorm, optimizer.global_clipnorm))
+
+
 def clip(optimizer: Optimizer, gradients: list[Tensor]) -> list[Tensor]:
     """Clip one member's gradients."""
     if limit := optimizer.clipvalue:

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from models.data.interface import Examples, Floats, Scaling
 from models.engine import backend, draws
 from models.engine.loop import Feed, Tally, loop_for
-from models.engine.member import Member
+from models.engine.passes import Passes
 from models.engine.prepared import Pause, never, prepare, row_weights, with_copies
 from models.engine.slots import Slot, strengths
 from models.engine.timetable import Timetable
@@ -61,7 +62,6 @@ class Pack:
         slots: Iterable[Slot] | None = None,
         pause: Pause = never,
     ) -> None:
-        self._plan = plan
         own = [strengths(plan, noise) for noise in members]
         used = tuple(sorted(set(slots or ()).union(*own)))
         self._strengths = np.array([[s.get(slot, 0) for slot in used] for s in own], np.float32)
@@ -84,17 +84,24 @@ class Pack:
         longest_run = max(batch_size * widest(plan), plan.parameters)
         normals = {draws.is_normal(slot.kind) for slot in used}
         unused = np.zeros(0, np.float32)
+        uniform, normal = (
+            draws.table(longest_run, normal=kind) if kind in normals else unused
+            for kind in (False, True)
+        )
+        stopping = training.early_stopping
         self._feed = Feed(
-            *map(backend.constant, (rows.features, rows.targets, row_weights(plan, rows))),
-            *map(backend.constant, (held.features, held.targets)),
-            np.array(scaling.target_spread, np.float32),
-            np.int32(chunk),
-            *(
-                draws.table(longest_run, normal=n) if n in normals else unused
-                for n in (False, True)
-            ),
-            *self._stopping_rule(),
-            self._strengths,
+            features=backend.constant(rows.features),
+            targets=backend.constant(rows.targets),
+            row_weights=backend.constant(row_weights(plan, rows)),
+            val_features=backend.constant(held.features),
+            val_targets=backend.constant(held.targets),
+            target_spread=np.array(scaling.target_spread, np.float32),
+            chunk_rows=np.int32(chunk),
+            uniform_table=uniform,
+            normal_table=normal,
+            patience=np.int32((stopping and stopping.patience) or 1),
+            min_delta=np.float32(stopping.min_delta * len(held) if stopping else 0),
+            strengths=self._strengths,
         )
 
         self.tick, self.seconds = 0, 0.0
@@ -102,7 +109,7 @@ class Pack:
         self._running = np.arange(len(members))
         self._finished: dict[int, Fit] = {}
         self._sums = [np.zeros((0, 4), np.float32)]
-        self.initial_weights = Member(plan, seed).initial_weights()
+        self.initial_weights = Passes(plan, seed).initial_weights()
 
     @property
     def done(self) -> bool:
@@ -145,7 +152,7 @@ class Pack:
 
     def save(self, path: Path) -> None:
         """Write a checkpoint to resume from. There is no random state: draws follow from the tick."""
-        arrays = {f"state_{i}": value for i, value in enumerate(self.loop.dump())}
+        arrays: dict[str, Any] = {f"state_{i}": value for i, value in enumerate(self.loop.dump())}
         for member, fit in self._finished.items():
             arrays |= {f"fit_{member}_{i}": weight for i, weight in enumerate(fit.weights)}
         ends = [(m, f.best_epoch, f.epochs_run, f.diverged) for m, f in self._finished.items()]
@@ -165,13 +172,6 @@ class Pack:
             for member, best_epoch, epochs_run, diverged in saved["ends"].tolist():
                 weights = [saved[f"fit_{member}_{i}"] for i in range(len(self.initial_weights))]
                 self._finished[member] = Fit(weights, best_epoch, epochs_run, bool(diverged))
-
-    def _stopping_rule(self) -> tuple[np.int32, np.float32]:
-        """The patience, and the least gain in the sum over validation rows that counts."""
-        stopping = self._plan.spec.training.early_stopping
-        if stopping is None:
-            return np.int32(1), np.float32(0)
-        return np.int32(stopping.patience), np.float32(stopping.min_delta * self.validation_rows)
 
     def _advance(self, ticks: int, fewest: int) -> None:
         cycle = self.timetable.cycle

@@ -84,7 +84,7 @@ def _exploded(plan: Plan, scaling: Scaling, splits: Splits, pack: Pack) -> bool:
     """Whether, with noise off, training left the loss far above where it began."""
     rows = prepare(plan.interface, scaling, sample(splits.train, 64))
     before, after = (
-        float(pack.loop.member.assess(weights, rows.features, rows.targets, 1.0)[0]) / len(rows)
+        float(pack.loop.passes.assess(weights, rows.features, rows.targets, 1.0)[0]) / len(rows)
         for weights in (pack.initial_weights, pack.fits[0].weights)
     )
     return not after <= EXPLOSION * max(before, 1)

@@ -71,7 +71,7 @@ def add_noise(
 ) -> None:
     """Perturb the numeric features in place."""
     numeric = features[..., : interface.shape[-1]]
-    strength = placement.strength * (float(noise.deviation(numeric)) if placement.relative else 1)
+    strength = placement.strength * (float(numeric.std()) if placement.relative else 1)
     for rows in blocks(features):
         block = numeric[rows]
         normal = draws.is_normal(placement.kind)

@@ -6,9 +6,10 @@ over fits, and their sum. The sum counts the scatter that belongs to neither twi
 stands in for the overlap between the folds' training rows.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from math import sqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,13 +23,17 @@ SIMULATIONS = 4000
 
 @dataclass(frozen=True)
 class Estimate:
-    """`by_unit` and `by_fold` hold each cluster's pull on the mean, indexed by its number."""
+    """`by_unit` and `by_fold` hold each cluster's pull on the mean, indexed by its number.
+
+    `shared_variance` is the part that both count.
+    """
 
     mean: float
     by_unit: Doubles
     by_fold: Doubles
     units: int
     folds: int
+    shared_variance: float
 
     @classmethod
     def of(cls, values: Mapping[int, Floats], units: Mapping[int, Indices]) -> "Estimate":
@@ -37,6 +42,7 @@ class Estimate:
         unit = np.concatenate([units[fold] for fold in values])
         fold = np.repeat(list(values), [len(scored) for scored in values.values()])
         pulls = (scores - scores.mean()) / len(scores)
+        cell = np.unique_inverse(unit * (fold.max() + 1) + fold).inverse_indices
         unit_count, fold_count = int(np.count_nonzero(np.bincount(unit))), len(values)
         return cls(
             float(scores.mean()),
@@ -44,6 +50,7 @@ class Estimate:
             np.bincount(fold, pulls) * np.sqrt(fold_count / max(1, fold_count - 1)),
             unit_count,
             fold_count,
+            float(np.square(np.bincount(cell, pulls)).sum()),
         )
 
     @cached_property
@@ -67,23 +74,28 @@ class Estimate:
         return float(stdtrit(freedom, 0.975)) * self.error
 
 
-def optimism(gains: Sequence[Estimate]) -> float:
-    """How much the largest of `gains` is expected to owe to having been picked.
+def optimism(screened: Mapping[int, Estimate], confirmed: Mapping[int, Estimate]) -> float:
+    """How much the best finalist's gain is expected to owe to its having been picked.
 
-    A multiplier bootstrap over rows and fits at once: redraw all the gains with their joint
-    uncertainty, pick the winner again, and see how far its redraw lies above its own estimate.
+    `screened` has each rival's gain on the folds they all ran; `confirmed` has the finalists'
+    gains on all of theirs. This is a multiplier bootstrap over rows and fits at once: redraw the
+    rivals' gains jointly, pick a winner again, and see how far its redraw lies above its own
+    estimate. That is then scaled to the uncertainty that the finalists' extra fits left standing.
     """
-    covariance = sum(
-        pulls @ pulls.T
-        for pulls in (_stack([g.by_unit for g in gains]), _stack([g.by_fold for g in gains]))
-    )
+    gains = list(screened.values())
+    before = sum(screened[finalist].error ** 2 for finalist in confirmed)
+    after = sum(gain.error**2 - gain.shared_variance for gain in confirmed.values())
+    if not before or after <= 0:
+        return 0.0
+    pulls = np.hstack([_stack([g.by_unit for g in gains]), _stack([g.by_fold for g in gains])])
     draws = np.random.default_rng(0).multivariate_normal(
-        np.zeros(len(gains)), covariance, SIMULATIONS // 2, method="eigh", check_valid="ignore"
+        np.zeros(len(gains)), pulls @ pulls.T, SIMULATIONS // 2, method="eigh", check_valid="ignore"
     )
     # Mirrored draws cancel exactly where the winner never changes.
     draws = np.concatenate([draws, -draws])
     winners = np.argmax(draws + [gain.mean for gain in gains], axis=1)
-    return max(0.0, float(draws[np.arange(len(draws)), winners].mean()))
+    luck = float(draws[np.arange(len(draws)), winners].mean())
+    return max(0.0, luck) * sqrt(min(1, after / before))
 
 
 def _stack(rows: list[Doubles]) -> Doubles:

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from math import log2
 
-from models.plan.sites import expand, suits
+from models.plan.search import DEFAULT_SITES
+from models.plan.sites import kinds_at, members, suits
 from models.plan.types import Plan
-from models.spec.noise import ADDITIVE_KINDS, LABEL_KINDS, RATE_KINDS, Kind, Placement
+from models.spec.noise import ADDITIVE_KINDS, RATE_KINDS, Kind, Placement
 from models.spec.search import SearchSpec
 
 Noise = list[Placement]
@@ -65,17 +66,11 @@ def refinements(ranked: Sequence[Noise]) -> list[Noise]:
 
 def _blanks(plan: Plan, search: SearchSpec) -> list[Placement]:
     """A placement with no strength yet for each site and kind to try."""
-    if search.sites:
-        sites = [p.at for p in expand(plan.sites, [Placement(at=site) for site in search.sites])]
-    else:
-        ends = {"output", "input"} if plan.interface.numeric_features else {"output"}
-        if set(search.kinds or ()) & set(LABEL_KINDS):
-            ends.add("labels")
-        sites = [site.name for site in plan.sites if site.group or site.name in ends]
+    sites = [site for name in search.sites or DEFAULT_SITES for site in members(plan.sites, name)]
     return [
         Placement(at=site, kind=kind, copies=COPIES if site == "dataset" else None)
         for site in sites
-        for kind in search.kinds or ["flip" if site == "labels" else "gaussian"]
+        for kind in search.kinds or kinds_at(site)[:1]
         if suits(site, kind)
     ]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from models.results import Candidate, Gain
 from models.spec.search import Metric
-from models.study.estimates import Estimate
+from models.study.estimates import Estimate, optimism
 from models.study.scores import CONTROL, HIGHER_IS_BETTER, Ledger
 
 # A candidate is hopeless once it trails the leader by this many standard errors.
@@ -38,9 +38,10 @@ class Standings:
         wanted = set(candidates)
         return [candidate for candidate in self.gains if candidate in wanted]
 
-    def lead(self, candidate: int, *, over: int) -> Estimate:
+    def lead(self, candidate: int, *, over: int, first: int | None = None) -> Estimate:
+        """The gain over another candidate on the folds they share, or the `first` of those."""
         values, sign = self.ledger.values, 1 if self.metric in HIGHER_IS_BETTER else -1
-        folds = self.ledger.shared_folds(candidate, over)
+        folds = self.ledger.shared_folds(candidate, over)[:first]
         paired = {fold: sign * (values[candidate][fold] - values[over][fold]) for fold in folds}
         return Estimate.of(paired, self.ledger.units)
 
@@ -52,6 +53,13 @@ class Standings:
             for other, lead in leads.items()
             if lead.folds > 1 and lead.mean > HOPELESS_ERRORS * lead.error
         ]
+
+    def optimism(self, finalists: Collection[int], *, folds: int) -> float:
+        """What the best finalist owes to being picked from all that ran the first `folds`."""
+        confirmed = {finalist: self.gains[finalist] for finalist in finalists}
+        folds = min(folds, *(gain.folds for gain in confirmed.values()))
+        rivals = [candidate for candidate, gain in self.gains.items() if gain.folds >= folds]
+        return optimism({c: self.lead(c, over=CONTROL, first=folds) for c in rivals}, confirmed)
 
     def control_level(self, candidate: int) -> float:
         """The size of the control's score on the candidate's folds, which gains are a share of."""

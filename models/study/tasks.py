@@ -54,11 +54,14 @@ class Step(Value):
 
 
 class TrainPack(Value):
-    """`cover` has a candidate for each set of slots, so that one traced loop serves all packs."""
+    """`cover` has a candidate for each set of slots, so that one traced loop serves all packs.
+
+    It is empty for a fit that trains alone.
+    """
 
     kind: Literal["pack"] = "pack"
     order: PackOrder
-    cover: list[Noise] | None
+    cover: list[Noise]
     dropped: list[int]
     span: Span
 

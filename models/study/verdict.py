@@ -6,8 +6,7 @@ from typing import Literal
 from models.plan.types import Plan
 from models.results import Candidate, Improvement
 from models.spec.noise import Placement
-from models.spec.search import Metric
-from models.study.estimates import optimism
+from models.spec.search import Metric, SearchSpec
 from models.study.protocol import Round
 from models.study.scores import HIGHER_IS_BETTER
 from models.study.standings import Standings
@@ -33,18 +32,13 @@ class Verdict:
         return self.best if self.best and self.word == "helps" else []
 
 
-def decide(plan: Plan, final: Round, standings: Standings) -> Verdict:
+def decide(plan: Plan, search: SearchSpec, final: Round, standings: Standings) -> Verdict:
     """Judge the best finalist, less what it may owe to being picked from all that had hope."""
-    winner = next(iter(standings.ranked(final.running)), None)
+    finalists = standings.ranked(final.running)
+    winner = finalists[0] if finalists else None
     candidates = standings.leaderboard(dropped=final.dropped, running=False, first=winner)
-    gain = None
-    if winner is not None:
-        rivals = [
-            estimate
-            for candidate, estimate in standings.gains.items()
-            if candidate not in final.dropped and estimate.folds > 1
-        ]
-        gain = standings.gain(winner, less=optimism(rivals) if rivals else 0)
+    luck = standings.optimism(finalists, folds=search.folds) if finalists else 0
+    gain = None if winner is None else standings.gain(winner, less=luck)
     if winner is None or gain is None:
         summary = "No candidate finished enough fits to be compared with the control."
         return Verdict("no_clear_benefit", summary, None, None, candidates)
@@ -103,7 +97,10 @@ def _summary(plan: Plan, word: Word, best: list[Placement], gain: Improvement, l
         return f"{noise[0].upper()}{noise[1:]} {effect}"
     if word == "hurts":
         return f"Noise hurts{beyond}: even the best candidate, {noise}, {effect}"
-    return f"Noise shows no clear benefit{beyond}: the best candidate, {noise}, {effect}"
+    return (
+        f"Noise shows no clear benefit{beyond}: allowing for luck, the best candidate, {noise}, "
+        f"{effect}"
+    )
 
 
 def _percent(share: float) -> str:

@@ -21,7 +21,7 @@ HISTORY_POINTS = 200
 
 def conclude(step: Step, plan: Plan, search: SearchSpec, splits: Splits, host: Host) -> Finished:
     ledger, control = read_ledger(host), read_control(host)
-    verdict = decide(plan, step.ended, Standings(ledger, search.metric))
+    verdict = decide(plan, search, step.ended, Standings(ledger, search.metric))
     noise, done = plan.spec.noise + verdict.recommended, step.span.end
     if verdict.recommended:
         delivered = plain.train(plan, splits, noise, host, live=done)

@@ -30,11 +30,11 @@ def train_pack(
     fit_rows, held_rows, units = _fold(plan, search, splits, fold)
     rows = splits.train.take(fit_rows)
     scaling = fit_scaling(plan, rows)
-    slots = task.cover and {s for noise in task.cover for s in strengths(plan, spec.noise + noise)}
+    slots = {slot for noise in task.cover for slot in strengths(plan, spec.noise + noise)}
     pack = Pack(
         plan, scaling, rows, splits.validation,
         [spec.noise + member.noise for member in task.order.members],
-        seed=derive(spec.seed, "fold", fold), slots=slots, pause=host.pause,
+        seed=derive(spec.seed, "fold", fold), slots=slots if task.cover else None, pause=host.pause,
     )  # fmt: skip
     for _ in pack.train(resume=host.checkpoint()):
         host.pause(None if pack.done else pack.save)
@@ -57,7 +57,7 @@ def train_pack(
             still_improving=still_improving(plan, fit.best_epoch, fit.epochs_run),
             diverged=fit.diverged or not scored,
         )
-        for member, fit, scored in zip(task.order.members, fits, finite, strict=True)
+        for member, fit, scored in zip(task.order.members, fits, np.ravel(finite), strict=True)
     ]
     pilot = task.span.stage == "pilot" and not records[0].diverged
     deviations = judge.deviations(fits[0].weights, rows) if pilot else {}
@@ -76,7 +76,7 @@ def _fold(
 ) -> tuple[Indices, Indices, Indices]:
     """The rows to fit on, the rows held out, and the clusters in which the latter vary."""
     repeat, part = divmod(fold, search.folds)
-    method, seed = plan.spec.data.split.method, derive(plan.spec.seed, "folds", repeat)
+    method, seed = plan.spec.data.split.method or "random", derive(plan.spec.seed, "folds", repeat)
     fit_rows, held_rows = folds(splits.train, method, search.folds, seed)[part]
     if method == "ordered":
         # Neighbours in time are alike, so each held-out block counts as a single draw.

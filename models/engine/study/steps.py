@@ -50,7 +50,7 @@ def _next_round(step: Step, plan: Plan, search: SearchSpec, host: Host) -> Fanou
     host.report(span.progress(ledger.count, host.elapsed_seconds, board))
 
     packed = current.stage != "pilot" and pack_size(plan) > 1
-    cover = _cover(current.candidates) if packed else None
+    cover = _cover(current.candidates) if packed else []
     parts: list[Value] = [TrainControl()] if current.stage == "confirm" else []
     parts += [TrainPack(order=o, cover=cover, dropped=current.dropped, span=span) for o in orders]
     return Fanout(
