@@ -17,7 +17,7 @@ from api.openapi.document import DocumentedApp
 from api.openapi.operations import errors
 from api.predictors import Predictors
 from api.prometheus import create_registry
-from api.routes import artifacts, datasets, events, jobs, service
+from api.routes import artifacts, datasets, events, jobs, predictions, service, specs
 from api.sandbox.pool import Sandbox
 from api.sandbox.work import PRELOAD
 from api.watcher import Watcher
@@ -49,7 +49,7 @@ def create_app(settings: Settings) -> FastAPI:
     handle_errors(app)
     app.add_middleware(Access, keys=parts.store.keys)
     app.add_middleware(Observer, registry=app.state.registry)
-    for module in (jobs, events, artifacts, datasets, service, dashboard):
+    for module in (jobs, predictions, events, artifacts, datasets, specs, service, dashboard):
         app.include_router(module.router)
     return app
 

@@ -25,7 +25,6 @@ from store.store import Store
 
 T = TypeVar("T")
 
-SMALL_BYTES = 2**20
 BUILTIN_IDS = [BUILTIN + name for name in BUILTINS]
 
 
@@ -46,7 +45,7 @@ class Catalog:
         folder = file.path.with_name("dataset")
         folder.mkdir()
         parse = partial(ingest, file.path, file.name, options, folder, self.limits)
-        info = await self._sandbox.run(parse, quick=file.bytes < SMALL_BYTES)
+        info = await self._sandbox.run(parse, input_bytes=file.bytes)
         return await run_in_threadpool(self._datasets.add, owner, file.name, content, folder, info)
 
     async def get(self, owner: str, dataset_id: str) -> DatasetRecord:
@@ -78,8 +77,8 @@ class Catalog:
         """Run `call` on a dataset's folder in the sandbox. The field at `pointer` names it."""
         try:
             folder = await self._folder(owner, dataset_id)
-            small = sum(file.stat().st_size for file in folder.iterdir()) < SMALL_BYTES
-            return await self._sandbox.run(partial(call, folder), quick=small)
+            size = sum(file.stat().st_size for file in folder.iterdir())
+            return await self._sandbox.run(partial(call, folder), input_bytes=size)
         except (NotFound, FileNotFoundError):
             raise Invalid.at(
                 pointer,

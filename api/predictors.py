@@ -1,5 +1,6 @@
 """Jobs' models, loaded for prediction and kept within a budget of bytes."""
 
+from asyncio import Semaphore
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Condition
@@ -22,9 +23,8 @@ class ModelFiles:
 
     def load(self) -> "Predictor":
         # Imported here, so that the API starts without onnxruntime and polars.
-        from models.inference.predictor import Predictor
-
         from models.data.interface import Signature
+        from models.inference.predictor import Predictor
 
         signature = Signature.model_validate_json(self.signature.read_bytes())
         return Predictor(self.onnx.read_bytes(), signature)
@@ -33,6 +33,8 @@ class ModelFiles:
 class Predictors:
     def __init__(self, store: Store) -> None:
         self._jobs = store.jobs
+        # Parsed JSON takes many times the room of its text.
+        self.large_requests = Semaphore(2)
         cache: LRUCache[object, Predictor] = LRUCache(
             store.settings.model_cache_bytes, getsizeof=lambda predictor: predictor.bytes
         )

@@ -96,11 +96,11 @@ class Readiness(Value):
     checks: dict[str, bool]
 
 
-class StoredJson(Response):
-    """JSON that was checked when it was stored, and is not parsed again."""
+class RawJson(Response):
+    """JSON that is already text, and is not checked again."""
 
     media_type = "application/json"
 
     @classmethod
-    def page(cls, items: Iterable[str], cursor: str | None) -> "StoredJson":
+    def page(cls, items: Iterable[str], cursor: str | None) -> "RawJson":
         return cls(f'{{"data":[{",".join(items)}],"next":{dumps(cursor)}}}')

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Header, Query, Response
 from api import submission
 from api.dependencies import Owner, PartsDep, StoreDep, body
 from api.openapi.operations import errors, json_of, takes
-from api.schemas import EpochPage, JobPage, JobQuery, StoredJson
+from api.schemas import EpochPage, JobPage, JobQuery, RawJson
 from models.errors import Invalid
 from models.plan.types import Plan
 from models.spec.job import JobSpec
@@ -42,7 +42,7 @@ async def get_job(job_id: str, owner: Owner, parts: PartsDep, wait: Wait = 0) ->
     if wait and not job.finished:
         await parts.watcher.until(job_id, lambda now: now.status in FINAL, wait)
         job = await asyncio.to_thread(parts.store.jobs.get, owner, job_id)
-    return StoredJson(job.json)
+    return RawJson(job.json)
 
 
 @router.post(
@@ -58,7 +58,7 @@ async def submit_job(
     """Check a spec and queue it. With `search` it is a study."""
     job = await submission.submit(parts, owner, spec, key)
     log.info("job accepted", job_id=job.id, owner=owner)
-    return StoredJson(job.json, 202, {"Location": f"/v1/jobs/{job.id}"})
+    return RawJson(job.json, 202, {"Location": f"/v1/jobs/{job.id}"})
 
 
 @router.post("/validate", openapi_extra=takes(json_of(JobSpec)), responses=errors(413, 415, 429))
@@ -73,7 +73,7 @@ def list_jobs(query: Annotated[JobQuery, Query()], owner: Owner, store: StoreDep
     page = store.jobs.page(
         owner, status=query.status, metadata=_metadata(query), limit=query.limit, after=query.after
     )
-    return StoredJson.page((job.json for job in page.data), page.next)
+    return RawJson.page((job.json for job in page.data), page.next)
 
 
 @router.get("/{job_id}/plan", responses=errors(404))
@@ -93,13 +93,13 @@ def list_epochs(
     """A row per epoch so far, from 1."""
     rows = store.jobs.epochs_json(owner, job_id, after=after, limit=limit + 1)
     cursor = str(rows[limit - 1][0]) if len(rows) > limit else None
-    return StoredJson.page((scores for _, scores in rows[:limit]), cursor)
+    return RawJson.page((scores for _, scores in rows[:limit]), cursor)
 
 
 @router.post("/{job_id}/cancel", response_model=Job, responses=errors(404))
 def cancel_job(job_id: str, owner: Owner, store: StoreDep) -> Response:
     """Stop the job. A finished one is left as it is."""
-    return StoredJson(store.queue.cancel(owner, job_id).json)
+    return RawJson(store.queue.cancel(owner, job_id).json)
 
 
 @router.delete("/{job_id}", status_code=204, responses=errors(404))

@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from math import inf
 from typing import Any, Self, TypeVar, cast
 
 import psutil
@@ -16,6 +17,7 @@ from models.errors import Invalid, TooLarge
 
 T = TypeVar("T")
 
+QUICK_BYTES = 2**20
 QUICK_PROCESSES = 2
 IDLE_PROCESSES = 2
 RETIRE_ABOVE_BYTES = 300 * 2**20
@@ -23,7 +25,7 @@ CHECK_SECONDS = 0.05
 
 
 class Sandbox:
-    """Runs picklable calls. Quick ones have their own places, and never wait behind slow ones."""
+    """Runs picklable calls. Those with a small input never wait behind those with a large one."""
 
     def __init__(
         self, *, processes: int, seconds: float, memory_bytes: int, preload: Sequence[str] = ()
@@ -43,8 +45,8 @@ class Sandbox:
         while self._idle:
             await self._idle.pop().stop()
 
-    async def run(self, call: Callable[[], T], *, quick: bool = False) -> T:
-        async with self._quick if quick else self._slow:
+    async def run(self, call: Callable[[], T], *, input_bytes: float = inf) -> T:
+        async with self._quick if input_bytes < QUICK_BYTES else self._slow:
             process = await self._take()
             try:
                 outcome = await self._bounded(process, call)

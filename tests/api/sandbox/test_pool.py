@@ -68,7 +68,7 @@ def test_a_quick_call_does_not_wait_behind_slow_ones():
     async def scenario(sandbox):
         slow = [asyncio.create_task(sandbox.run(partial(time.sleep, 60))) for _ in range(2)]
         await asyncio.sleep(0)
-        assert await sandbox.run(partial(abs, -1), quick=True) == 1
+        assert await sandbox.run(partial(abs, -1), input_bytes=1) == 1
         assert not any(task.done() for task in slow)
         for task in slow:
             task.cancel()
