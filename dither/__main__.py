@@ -1,10 +1,10 @@
 """`python -m dither`."""
 
 import sys
-from pathlib import Path
 
-# `-m` puts the working directory first, where a user's own `models/` or `api.py` would hide ours.
-sys.path.insert(0, str(Path(__file__).parents[1]))
+# `-m` puts the working folder first, where a user's own `models/` or `api.py` would hide ours.
+if not sys.flags.safe_path:
+    sys.path.append(sys.path.pop(0))
 
 from dither.main import main
 

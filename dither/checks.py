@@ -90,9 +90,7 @@ def _data_dir(folder: Path) -> Iterator[Path]:
 
 
 def _database(settings: Settings) -> None:
-    database = Database(
-        settings.database_url or f"sqlite:///{settings.data_dir / 'records.sqlite3'}"
-    )
+    database = Database(settings.records_url)
     with database.write():
         pass
     database.engine.dispose()
@@ -109,7 +107,7 @@ def _files(settings: Settings) -> None:
 
 def _service(url: str) -> None:
     with connect(url) as client:
-        next(client.jobs(), None)
+        list(client.jobs(limit=1))
 
 
 def _train(gpu: str | None) -> str:

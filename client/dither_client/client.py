@@ -1,11 +1,12 @@
 """The client: one method for each thing that the service does."""
 
-import json
 import os
 import time
+import warnings
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping
 from functools import partial
+from itertools import islice
 from math import inf
 from pathlib import Path
 from typing import Any, Self, TypeVar, Unpack
@@ -91,17 +92,27 @@ class Client:
     def from_keras(self, model: Any) -> Json:
         """A spec's `model` and `noise`, from a Keras model or the output of its `to_json()`."""
         text = model if isinstance(model, str) else model.to_json()
-        return self._post(Reply, "/v1/specs/from-keras", text.encode()).model_dump()
+        imported = self._post(Reply, "/v1/specs/from-keras", text.encode()).model_dump()
+        for warning in imported.get("warnings", ()):
+            warnings.warn(warning, stacklevel=2)
+        return {"model": imported["model"], "noise": imported["noise"]}
 
     def job(self, job: Job | str) -> Job:
         return self._get(Job, _path("jobs", job))
 
     def jobs(
-        self, *, status: str | None = None, metadata: Mapping[str, Any] | None = None
+        self,
+        *,
+        status: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        limit: int | None = None,
     ) -> Iterator[Job]:
-        """Every matching job, newest first. Pages are fetched as they are needed."""
+        """Matching jobs, newest first. Pages are fetched as they are needed."""
         filters = {f"metadata.{key}": value for key, value in (metadata or {}).items()}
-        return self._list(Page[Job], "/v1/jobs", status=status, limit=PAGE_SIZE, **filters)
+        size = min(limit or PAGE_SIZE, PAGE_SIZE)
+        return islice(
+            self._list(Page[Job], "/v1/jobs", status=status, limit=size, **filters), limit
+        )
 
     def cancel(self, job: Job | str) -> Job:
         return self._post(Job, _path("jobs", job, "cancel"), b"")
@@ -189,7 +200,7 @@ class Client:
 
     def evaluate(self, job: Job | str, dataset: Dataset | str) -> Metrics:
         """The model's metrics on other labelled data."""
-        body = json.dumps({"dataset": _id(dataset)}).encode()
+        body = rows.encode({"dataset": _id(dataset)})
         return self._post(Metrics, _path("jobs", job, "evaluate"), body)
 
     def _poll(self, job: Job, seconds: float) -> Job:

@@ -18,12 +18,12 @@ def is_frame(value: object, library: str) -> bool:
 
 
 def encode(value: object) -> bytes:
-    """JSON with null for a gap. An infinity goes as text, so that the service can name it."""
-    return to_json(_plain(value), inf_nan_mode="strings", fallback=str)
+    """JSON in which NaN and infinities are text, so that the service can name them."""
+    return to_json(value, inf_nan_mode="strings", fallback=_spelled)
 
 
 def encode_rows(rows: Any) -> Iterator[bytes]:
-    """A DataFrame's rows are objects keyed by column name, without the index."""
+    """A DataFrame's rows are objects keyed by column name, without the index. Gaps are null."""
     if is_frame(rows, "polars"):
         rows = rows.iter_rows(named=True)
     elif is_frame(rows, "pandas"):
@@ -31,7 +31,7 @@ def encode_rows(rows: Any) -> Iterator[bytes]:
         if repeated := sorted({name for name in names if names.count(name) > 1}):
             raise DitherError(f"The DataFrame has more than one column named {repeated[0]!r}.")
         rows = (dict(zip(names, row, strict=True)) for row in rows.itertuples(False, None))
-    return map(encode, rows)
+    return (encode(_plain(row)) for row in rows)
 
 
 def batches(rows: Iterable[bytes], most_bytes: int) -> Iterator[list[bytes]]:
@@ -45,6 +45,10 @@ def batches(rows: Iterable[bytes], most_bytes: int) -> Iterator[list[bytes]]:
         batch.append(row)
         size += len(row) + 1
     yield batch
+
+
+def _spelled(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _plain(value: Any) -> Any:

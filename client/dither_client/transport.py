@@ -15,7 +15,7 @@ from dither_client.results import Reply
 T = TypeVar("T")
 
 CONNECT_SECONDS = 5.0
-BACK_OFF = tenacity.wait_exponential_jitter(0.1, max=2, jitter=0.1)
+BACK_OFF = tenacity.wait_exponential(multiplier=0.1, max=2) + tenacity.wait_random(0, 0.1)
 # A proxy named in the environment cannot reach this machine's loopback.
 DIRECT = dict.fromkeys(["all://127.0.0.1", "all://localhost", "all://[::1]"])
 

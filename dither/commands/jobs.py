@@ -1,6 +1,5 @@
 """Commands about jobs on a running service: jobs, show, cancel and download."""
 
-from itertools import islice
 from pathlib import Path
 
 import click
@@ -31,7 +30,7 @@ def jobs(
     from dither.output.jobs import show_list
 
     with connect(url) as client:
-        found = list(islice(client.jobs(status=status, metadata=dict(metadata)), limit + 1))
+        found = list(client.jobs(status=status, metadata=dict(metadata), limit=limit + 1))
     if as_json:
         console.as_json(found[:limit])
     elif found:

@@ -64,7 +64,7 @@ def as_json(value: object) -> None:
 
 
 def json_text(value: object) -> str:
-    """Answers from the service come out as it sent them."""
+    """Answers from the service keep exactly the fields that it sent."""
     return json.dumps(value, indent=2, default=_dump)
 
 

@@ -8,7 +8,7 @@ from api.dashboard import words
 from dither.output import console
 from dither.output.console import Cell, line, styled
 from dither_client import Job, Metrics, Result, Study
-from dither_client.results import Candidate, Json, SplitMetrics
+from dither_client.results import Candidate, Interval, Json, SplitMetrics
 from dither_client.terminal import describe
 from models.spec.data import Task
 from models.spec.noise import Placement
@@ -100,19 +100,17 @@ def _show_study(job: Job, result: Result, study: Study) -> None:
 def _show_scores(job: Job, result: Result, title: str, others: dict[str, Metrics]) -> None:
     task: Task = job.spec["data"]["task"]
     name, scores = _best_split(result.metrics)
-    rows: list[list[Cell]] = []
-    for metric in SCORES[task]:
-        interval, guess = scores.intervals.get(metric), scores.baseline.get(metric)
-        if (value := getattr(scores, metric)) is not None:
-            rows.append(
-                [
-                    words.metric_name(metric, task),
-                    styled(words.score(value, metric), "bold"),
-                    " to ".join(words.score(end, metric) for _, end in interval or ()),
-                    *(words.score(getattr(other, metric), metric) for other in others.values()),
-                    "" if guess is None else words.score(guess, metric),
-                ]
-            )
+    rows: list[list[Cell]] = [
+        [
+            words.metric_name(metric, task),
+            styled(_score(getattr(scores, metric), metric), "bold"),
+            _interval(scores.intervals.get(metric), metric),
+            *(_score(getattr(other, metric), metric) for other in others.values()),
+            _score(scores.baseline.get(metric), metric),
+        ]
+        for metric in SCORES[task]
+        if getattr(scores, metric) is not None
+    ]
     subject = words.count(getattr(result.rows, name), f"{name} row")
     console.table([subject, title, "95% interval", *others, "Guessing"], rows, align="<>>>>")
 
@@ -142,6 +140,14 @@ def _show_candidates(job: Job, study: Study, control: str) -> None:
     line(
         styled("Cross-validated. Unlike the verdict, these gains include luck of the pick.", "dim")
     )
+
+
+def _score(value: float | None, metric: str) -> str:
+    return "" if value is None else words.score(value, metric)
+
+
+def _interval(ends: Interval | None, metric: str) -> str:
+    return f"{_score(ends.low, metric)} to {_score(ends.high, metric)}" if ends else ""
 
 
 def _best_split(metrics: SplitMetrics) -> _Split:
