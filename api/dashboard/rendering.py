@@ -1,6 +1,7 @@
 """Templates made into replies, each with a policy that allows nothing from elsewhere."""
 
 import json
+import re
 from base64 import b64encode
 from functools import cache
 from hashlib import sha256
@@ -10,7 +11,7 @@ from typing import Any
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from api.dashboard import words
 from api.dashboard.views import comparison, noise_map, scores
@@ -46,6 +47,11 @@ def _render(template: str, status: int, policy: str, **values: Any) -> HTMLRespo
     return HTMLResponse(_templates().get_template(template).render(values), status, headers)
 
 
+def _message(text: str) -> Markup:
+    """The service's messages put commands and fields between backticks."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
 def _static(name: str) -> str:
     return (STATIC / name).read_text(encoding="utf-8")
 
@@ -61,6 +67,7 @@ def _templates() -> Environment:
     )
     templates.filters |= {function.__name__: function for function in words.FILTERS}
     templates.filters["indented"] = lambda value: json.dumps(value, indent=2, ensure_ascii=False)
+    templates.filters["message"] = _message
     templates.tests["cancellable"] = lambda job: job.status in ("queued", "running")
     templates.globals |= {
         "logo": Markup(_static("icon.svg")),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import groupby
 
 from models.data.info import DatasetInfo
 from models.spec.data import Label, Task
@@ -38,10 +39,6 @@ def number(value: float | None) -> str:
         return "0"
     text = f"{value:,.0f}" if 99.95 <= abs(value) < 1e12 else f"{value:#.3g}"
     return text.replace("-", "−")
-
-
-def signed(value: float) -> str:
-    return ("+" if value > 0 else "") + number(value)
 
 
 def count(value: int, noun: str = "") -> str:
@@ -120,12 +117,13 @@ def manner(placement: Placement) -> list[str]:
 
 
 def noise(placements: Sequence[Placement]) -> str:
-    return " + ".join(map(_placement, placements)) or "No noise"
+    """A kind is named once for a run of placements."""
+    runs = groupby(placements, key=lambda placement: KINDS[placement.kind])
+    return " + ".join(f"{k} {' + '.join(map(_placement, run))}" for k, run in runs) or "No noise"
 
 
 def _placement(placement: Placement) -> str:
-    text = f"{KINDS[placement.kind]} {placement.strength:.3g} at {placement.at}"
-    details = ", ".join(manner(placement))
+    text, details = f"{placement.strength:.3g} at {placement.at}", ", ".join(manner(placement))
     return f"{text} ({details})" if details else text
 
 
@@ -152,5 +150,5 @@ def contents(dataset: DatasetInfo) -> str:
 
 FILTERS = (
     ago, change, contents, count, duration, job_name, kind, label, metric_name, noise, number,
-    percent, score, shape, signed, size, timestamp,
+    percent, score, shape, size, timestamp,
 )  # fmt: skip

@@ -63,6 +63,7 @@ _NAME = r"(?<month>[a-z]{3,9})\.?"
 _DAY = r"(?<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _CLEAR_DATES = (
     r"^(?<year>\d{4})[-/.年](?<month>\d\d?|[a-z]{3})[-/.月](?<day>\d\d?)日?$",
+    r"^(?<year>(?:19|20)\d\d)(?<month>\d\d)(?<day>\d\d)$",
     r"^(?<year>(?:19|20)\d\d)[-/](?<month>\d\d)(?<day>)$",
     rf"^{_DAY}[ /-]?{_NAME},?[ /-]?{_YEAR}$",
     rf"^{_NAME}[ -]{_DAY},?[ -]{_YEAR}$",
@@ -76,7 +77,6 @@ _ORDERED_DATES = {
     "ymd": r"^(?<year>\d\d)\D(?<month>\d\d?)\D(?<day>\d\d?)$",
 }
 
-_CELL = pl.col("cell")
 
 
 def clean(text: pl.Series) -> pl.Series:
@@ -119,9 +119,9 @@ def is_finite(values: pl.Series) -> pl.Series:
 def decimal_votes(text: pl.Series) -> dict[Decimal, int]:
     """How many cells make sense with only this decimal mark."""
     clear = text.filter(~text.str.contains(_EITHER_MARK))
-    dollars = text.str.contains(r"^-?[$£]\d{1,3},\d{3}$").sum()
+    dollars = int(text.str.contains(r"^-?[$£]\d{1,3},\d{3}$").sum())
     return {
-        ".": int(clear.str.contains(_SHOWS_MARK["."]).sum() + dollars),
+        ".": int(clear.str.contains(_SHOWS_MARK["."]).sum()) + dollars,
         ",": int(clear.str.contains(_SHOWS_MARK[","]).sum()),
     }
 
@@ -132,15 +132,17 @@ def depends_on_decimal(text: pl.Series) -> pl.Series:
 
 def dates(text: pl.Series, order: DateOrder | None = None) -> pl.Series:
     """Clean cells as days since 1970, in UTC. Without an `order`, 01/02/2024 is null."""
-    iso = _CELL.str.replace(" ", "T", literal=True)
-    iso = pl.when(_CELL.str.len_bytes() == len("2024-01-31")).then(iso + "T00:00:00").otherwise(iso)
-    moments = iso.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="ms", strict=False)
-    days = _apply(text, pl.when(_CELL.str.contains(_ISO)).then(days_since_1970(moments)))
+    iso = text.str.contains(_ISO)
+    if text.str.len_bytes().max() == len("2024-01-31"):
+        days = text.str.to_date("%Y-%m-%d", strict=False).cast(pl.Float64)
+    else:
+        padded = text.str.replace(" ", "T", literal=True).str.replace(r"^.{10}$", "${0}T00:00:00")
+        moments = padded.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="ms", strict=False)
+        days = moments.cast(pl.Int64) / MILLISECONDS_A_DAY
+    if not iso.all():
+        # The parser would take 24-01-31 as a day in the year 24.
+        days = days.set(~iso, None)
     return _completed(days, text, lambda rest: _written_dates(rest, order))
-
-
-def days_since_1970(moments: pl.Expr) -> pl.Expr:
-    return moments.dt.epoch("ms") / MILLISECONDS_A_DAY
 
 
 def date_orders(text: pl.Series) -> set[DateOrder]:
@@ -161,10 +163,6 @@ def spell_numbers(values: pl.Expr) -> pl.Expr:
 def spell_dates(days: pl.Expr) -> pl.Expr:
     moments = (days * MILLISECONDS_A_DAY).round().cast(pl.Int64).cast(pl.Datetime("ms"))
     return moments.dt.to_string("%Y-%m-%dT%H:%M:%S%.f").str.strip_suffix("T00:00:00")
-
-
-def _apply(text: pl.Series, rule: pl.Expr) -> pl.Series:
-    return text.to_frame("cell").select(rule).to_series()
 
 
 def _completed(

@@ -12,7 +12,7 @@ import polars as pl
 from models.data.dataset import Dataset
 from models.data.info import Column
 from models.data.interface import CategoryInput, Indices, Interface, NumberInput
-from models.data.prepare.reading import each_column
+from models.data.prepare.reading import each_column, nameless
 from models.errors import Invalid
 from models.plan.findings import Findings
 from models.plan.identifiers import ISSUED, MANY_VALUES, NAMED, find_ids, named_as_id
@@ -83,7 +83,7 @@ def with_features(
         if name not in coded
     ]
     categories = [
-        CategoryInput(name=cells.name, vocabulary=_vocabulary(cells.gather(train), findings))
+        CategoryInput(name=cells.name, vocabulary=_vocabulary(cells, train, findings))
         for cells in each_column(dataset.text, categorical, dataset.info.rows)
     ]
     return interface.model_copy(
@@ -178,12 +178,12 @@ def _warn_of_rounding(column: Column, findings: Findings) -> None:
         )
 
 
-def _vocabulary(cells: pl.Series, findings: Findings) -> list[str]:
-    counts = cells.alias("value").drop_nulls().value_counts()
+def _vocabulary(cells: pl.Series, train: Indices, findings: Findings) -> list[str]:
+    counts = nameless(cells).gather(train).drop_nulls().value_counts()
     if counts.height > MOST_CATEGORIES:
         findings.warn(
             f"{cells.name!r} has {counts.height:,} values in the training rows. The commonest "
             f"{MOST_CATEGORIES} are told apart, and the rest are read as unknown."
         )
-    commonest = counts.sort("count", "value", descending=[True, False]).head(MOST_CATEGORIES)
-    return sorted(commonest.get_column("value"))
+    commonest = counts.sort("count", pl.first(), descending=[True, False]).head(MOST_CATEGORIES)
+    return sorted(commonest.to_series())

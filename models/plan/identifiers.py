@@ -11,7 +11,7 @@ import numpy as np
 
 from models.data.dataset import Dataset
 from models.data.info import Column
-from models.data.prepare.reading import Array, each_column
+from models.data.prepare.reading import Array, each_column, nameless
 from models.data.prepare.targets import Targets, labelled
 
 MANY_VALUES = 20
@@ -55,7 +55,7 @@ def find_ids(columns: Sequence[Column], dataset: Dataset, targets: Targets) -> d
         elif share == 1 or (many and (share >= 0.1 or column.monotonic)):
             suspects.append(column.name)
     for cells in each_column(dataset.table, suspects, rows):
-        values = cells.drop_nulls().to_numpy()
+        values = nameless(cells).drop_nulls().to_numpy()
         if _counts_rows(values):
             reasons[cells.name] = COUNTER
         elif _issued(values) and not _measures_target(cells.to_numpy(), targets):

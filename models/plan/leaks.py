@@ -4,7 +4,7 @@ import numpy as np
 
 from models.data.dataset import Dataset
 from models.data.interface import Indices, Interface
-from models.data.prepare.reading import Array, each_column
+from models.data.prepare.reading import Array, each_column, nameless
 from models.data.prepare.targets import Targets, factorize
 from models.plan.findings import Findings
 
@@ -23,7 +23,7 @@ def warn_of_leaks(
         return
     leaks = []
     for cells in each_column(dataset.table, interface.features, dataset.info.rows):
-        sample = cells.gather(rows)
+        sample = nameless(cells).gather(rows)
         values = sample.to_numpy() if sample.dtype.is_float() else factorize(sample).codes
         if (explained := _explained(values, targets[rows])) >= _GIVEAWAY[interface.task]:
             leaks.append((cells.name, explained))

@@ -9,7 +9,7 @@ from models.plan.placements import SiteCheck
 from models.plan.sites import kinds_at, members, suits
 from models.plan.types import Site
 from models.spec.data import Task
-from models.spec.noise import RATE_KINDS, Kind
+from models.spec.noise import LABEL_KINDS, RATE_KINDS, Kind
 from models.spec.search import Metric, SearchSpec
 from models.wording import counted, listed
 
@@ -34,7 +34,7 @@ def plan_search(
     else:
         for index, name in enumerate(search.sites or []):
             check.name(name, f"/search/sites/{index}")
-        _check_kinds(search, findings)
+        _check_kinds(search, check)
         candidates = _count_candidates(search, check.sites or [])
     fits = (candidates + 1) * search.folds * search.repeats
     if fits > limits.max_study_fits:
@@ -45,6 +45,12 @@ def plan_search(
             f"{limits.max_study_fits:,} (DITHER_MAX_STUDY_FITS). Try fewer of any of these.",
         )
     return search
+
+
+def searched_sites(search: SearchSpec) -> Sequence[str]:
+    """The sites and groups to try. Those that a network lacks have no `members`."""
+    labels = ["labels"] if set(search.kinds or []).intersection(LABEL_KINDS) else []
+    return search.sites or [*DEFAULT_SITES, *labels]
 
 
 def _check_data(search: SearchSpec, data: DataPlan, findings: Findings) -> None:
@@ -89,9 +95,11 @@ def _explicit(search: SearchSpec, check: SiteCheck) -> SearchSpec:
     return search.model_copy(update={"candidates": candidates})
 
 
-def _check_kinds(search: SearchSpec, findings: Findings) -> None:
-    sites = search.sites or DEFAULT_SITES
+def _check_kinds(search: SearchSpec, check: SiteCheck) -> None:
+    sites, findings = searched_sites(search), check.findings
     for index, kind in enumerate(search.kinds or []):
+        if kind in LABEL_KINDS and not search.sites:
+            check.name("labels", f"/search/kinds/{index}")
         if not any(suits(site, kind) for site in sites):
             needed = "labels" if suits("labels", kind) else "input"
             findings.refuse(
@@ -119,6 +127,6 @@ def _kinds(search: SearchSpec, site: str) -> list[Kind]:
 
 
 def _count_candidates(search: SearchSpec, sites: Sequence[Site]) -> int:
-    tried = {site for name in search.sites or DEFAULT_SITES for site in members(sites, name)}
+    tried = {site for name in searched_sites(search) for site in members(sites, name)}
     strengths = len(search.stddevs) if search.stddevs else _LADDER
     return strengths * sum(len(_kinds(search, site)) for site in tried)

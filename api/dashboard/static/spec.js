@@ -6,7 +6,13 @@ import { locate } from "./pointers.js";
 const form = document.querySelector("#start");
 const editor = document.querySelector("#spec");
 const part = (name) => document.querySelector(`#${name}`);
-const ROLES = { datetime: "date", excluded: "left out" };
+const INPUTS = {
+  number: "Input, as a number",
+  category: "Input, as a category",
+  datetime: "Input, as a date",
+};
+// A spec copied from a job pins these, which followed from its own target.
+const PINS = ["features", "categorical", "numeric", "dates", "task"];
 let timer;
 
 function read() {
@@ -32,35 +38,43 @@ function edit(change) {
 
 async function check() {
   const text = editor.value;
+  let data = {};
   mark([]);
   try {
-    const { data } = read();
-    showChoices(data ?? {});
-    if (form.elements.target && !data?.target) return show(null, []);
+    data = read().data ?? {};
+    showChoices(data);
+    if (form.elements.target && !data.target) return show(data, null, []);
     const plan = await call("/v1/jobs/validate", { body: text });
-    if (text === editor.value) show(plan, []);
+    if (text === editor.value) show(data, plan, []);
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
-    if (text === editor.value) show(null, error.problems);
+    if (text === editor.value) show(data, null, error.problems);
   }
 }
 
 function showChoices({ target, task }) {
   form.elements.task.value = task ?? "";
-  if (!form.elements.target) return;
-  form.elements.target.value = [target ?? ""].flat()[0];
+  if (form.elements.target) form.elements.target.value = [target ?? ""].flat()[0];
 }
 
-function show(plan, problems) {
+function showRoles(plan, data) {
   const roles = new Map(plan?.columns.map((column) => [column.name, column]));
-  for (const cell of document.querySelectorAll("[data-column]")) {
-    const { role, reason } = roles.get(cell.dataset.column) ?? {};
-    const pill = element("span", { className: `pill ${role}` }, ROLES[role] ?? role);
-    const fed = ["number", "category", "datetime"].includes(role);
-    const note = element("small", {}, reason);
+  const excluded = new Set([data.exclude].flat());
+  for (const row of document.querySelectorAll("[data-column]")) {
+    const name = row.dataset.column;
+    const { role, reason } = roles.get(name) ?? {};
+    const [cell, button] = [row.querySelector(".role"), row.querySelector("button")];
+    if (role === "target") cell.replaceChildren(element("b", { className: "lead" }, "Target"));
+    else if (role in INPUTS) cell.replaceChildren(INPUTS[role]);
+    else cell.replaceChildren(element("span", { className: "soft" }, reason ?? ""));
     cell.title = reason ?? "";
-    cell.replaceChildren(...(!role ? [] : fed ? [`Input, as a ${ROLES[role] ?? role}`] : role === "target" ? [pill] : [pill, note]));
+    button.hidden = !(role in INPUTS || excluded.has(name));
+    button.textContent = excluded.has(name) ? "Put back" : "Leave out";
   }
+}
+
+function show(data, plan, problems) {
+  showRoles(plan, data);
   part("plan").textContent = plan ? describe(plan) : "";
   list(part("warnings"), plan?.warnings ?? []);
   list(part("problems"), problems.map((problem) => problem.detail));
@@ -108,9 +122,20 @@ function mark(spans) {
 on("change", "#start select", (select) =>
   edit((data) => {
     data[select.name] = select.value || undefined;
-    // A spec copied from a job pins what followed from its own target and task.
-    data.classes = undefined;
-    if (select.name === "target") data.features = data.categorical = data.task = undefined;
+    delete data.classes;
+    if (select.name !== "target") return;
+    for (const pin of PINS) delete data[pin];
+    data.exclude = data.exclude?.filter((name) => name !== select.value);
+  }),
+);
+
+on("click", "[data-column] button", (button) =>
+  edit((data) => {
+    const name = button.closest("tr").dataset.column;
+    const toggled = (names) =>
+      names.includes(name) ? names.filter((other) => other !== name) : [...names, name];
+    data.exclude = toggled(data.exclude ?? []);
+    data.features &&= toggled(data.features);
   }),
 );
 

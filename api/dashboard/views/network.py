@@ -44,6 +44,7 @@ class Drawing:
     blocks: dict[str, Block]
     width: int
     middle: int
+    branches: bool
 
 
 def drawing(plan: Plan, noise: list[Placement]) -> Drawing:
@@ -88,4 +89,6 @@ def drawing(plan: Plan, noise: list[Placement]) -> Drawing:
         add(node.name, kind, node.shape, node, node.inputs)
     add("output", plan.head, last.shape, None, [last.name])
     lines = max(len(block.notes) for block in blocks.values())
-    return Drawing(blocks, STEP * len(blocks), LINE * lines + 24 + TALLEST // 2)
+    branches = any(blocks[name].x != b.x - STEP for b in blocks.values() for name in b.reads)
+    middle = LINE * lines + (32 if branches else 12) + TALLEST // 2
+    return Drawing(blocks, STEP * len(blocks), middle, branches)

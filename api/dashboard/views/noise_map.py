@@ -3,10 +3,11 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from api.dashboard import words
 from models.plan.types import Site
-from models.results import Candidate, Gain
+from models.results import Candidate
 from models.spec.noise import Placement
 
 # A cell's colour deepens at each of these relative gains, so that maps can be compared.
@@ -14,9 +15,18 @@ STEPS = (0.01, 0.03, 0.07, 0.15, 0.25)
 SHORTLIST = 6
 
 
+class Shares(NamedTuple):
+    """A gain and its interval, as shares of the control's score."""
+
+    low: float
+    estimate: float
+    high: float
+
+
 @dataclass(frozen=True)
 class Cell:
     candidate: Candidate
+    shares: Shares | None
     best: bool
 
     @property
@@ -42,6 +52,10 @@ class Row:
     site: str
     note: str
     cells: list[Cell | None]
+
+    def spans(self, column: int) -> bool:
+        """Whether a column lies between strengths that this site was tried at."""
+        return any(self.cells[:column]) and any(self.cells[column:])
 
 
 @dataclass(frozen=True)
@@ -70,7 +84,7 @@ def noise_map(
             (placement,) = candidate.noise
             kind = [] if placement.kind == "gaussian" else [placement.kind]
             cells = rows.setdefault((placement.at, ", ".join(kind + words.manner(placement))), {})
-            cells.setdefault(placement.strength, Cell(candidate, best=candidate.noise == best))
+            cells.setdefault(placement.strength, _cell(candidate, candidates, best))
     order = [name for site in sites for name in (site.group, site.name)]
     strengths = sorted({strength for cells in rows.values() for strength in cells})
     return NoiseMap(
@@ -84,14 +98,19 @@ def noise_map(
 
 def ranking(candidates: Sequence[Candidate]) -> list[tuple[Cell, Bar | None]]:
     """The scale fits the shortlist, so that hopeless candidates do not flatten it."""
-    leading = [one.gain for one in candidates[:SHORTLIST] if one.gain]
-    ends = [0.0, *(end for gain in leading for end in (gain.low, gain.high))]
+    cells = [_cell(candidate, candidates, best=None) for candidate in candidates]
+    ends = [0.0, *(end for cell in cells[:SHORTLIST] for end in cell.shares or ())]
     span = (max(ends) - min(ends)) or 1.0
 
-    def place(value: float) -> float:
-        return round(min(100, max(0, 8 + 88 * (value - min(ends)) / span)), 1)
+    def place(share: float) -> float:
+        return round(min(100, max(0, 8 + 88 * (share - min(ends)) / span)), 1)
 
-    def bar(gain: Gain) -> Bar:
-        return Bar(place(0), place(gain.low), place(gain.estimate), place(gain.high))
+    return [(c, Bar(place(0), *map(place, c.shares)) if c.shares else None) for c in cells]
 
-    return [(Cell(one, best=False), bar(one.gain) if one.gain else None) for one in candidates]
+
+def _cell(one: Candidate, candidates: Sequence[Candidate], best: list[Placement] | None) -> Cell:
+    if not (gain := one.gain):
+        return Cell(one, None, best=False)
+    # The control's score on this candidate's folds, or else on all of them.
+    level = abs(gain.estimate / gain.relative if gain.relative else candidates[0].mean or 1.0)
+    return Cell(one, Shares(gain.low / level, gain.relative, gain.high / level), one.noise == best)

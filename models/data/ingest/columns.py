@@ -32,9 +32,10 @@ class ReadColumn:
 
 def read_column(name: str, raw: pl.Series, conventions: Conventions) -> ReadColumn:
     """`raw` is text, or numbers that a format has already typed."""
-    return _plain_numbers(name, raw, conventions) or _from_text(
+    column = _plain_numbers(name, raw, conventions) or _from_text(
         name, cells.clean(raw.cast(pl.String)), conventions
     )
+    return _as_compact_dates(column) or column
 
 
 def _plain_numbers(name: str, raw: pl.Series, conventions: Conventions) -> ReadColumn | None:
@@ -52,6 +53,8 @@ def _plain_numbers(name: str, raw: pl.Series, conventions: Conventions) -> ReadC
 
 
 def _from_text(name: str, written: pl.Series, conventions: Conventions) -> ReadColumn:
+    if not written.str.contains("[0-9]").any():
+        return _categories(name, written, conventions)
     text = written.set(conventions.is_gap(written), None)
     if text.null_count() == len(text):
         return _categories(name, written, conventions)
@@ -65,6 +68,19 @@ def _from_text(name: str, written: pl.Series, conventions: Conventions) -> ReadC
     elif _mostly(days := conventions.dates(name, text), text):
         return _with_strays(name, "datetime", days, text, written)
     return _categories(name, written, conventions)
+
+
+def _as_compact_dates(column: ReadColumn) -> ReadColumn | None:
+    """Whole numbers such as 20240131, if every one is a date."""
+    info = column.info
+    low, high = info.minimum or 0, info.maximum or 0
+    if not (info.integer and info.distinct > 2 and 19000101 <= low <= high <= 20991231):
+        return None
+    written = column.values.cast(pl.Int64).cast(pl.String)
+    days = cells.dates(written)
+    if info.stray_count or days.count() < written.count():
+        return None
+    return ReadColumn(_measured(info.name, "datetime", days), days, written)
 
 
 def _mostly(values: pl.Series, text: pl.Series) -> bool:
@@ -103,7 +119,7 @@ def _measured(name: str, kind: ColumnType, values: pl.Series) -> Column:
         distinct=int(np.count_nonzero(ordered[1:] != ordered[:-1])) + 1,
         minimum=ordered[0],
         maximum=ordered[-1],
-        integer=bool((present == np.floor(present)).all()),
+        integer=all((part == np.floor(part)).all() for part in (present[:100], present)),
         monotonic=np.array_equal(present, ordered) or np.array_equal(present, ordered[::-1]),
     )
 
@@ -135,7 +151,7 @@ def _categories(name: str, written: pl.Series, conventions: Conventions) -> Read
     counts = counts.with_columns(key=cells.category_key(counts["spelling"]))
     distinct, filled = counts["key"].n_unique(), int(counts["count"].sum())
     kind: ColumnType = "text" if distinct > max(_MANY_VALUES, filled / 2) else "category"
-    values = written.set(written.is_in(missing), None)
+    values = written if filled == written.count() else written.set(written.is_in(missing), None)
     if kind == "text":
         distinct = counts.height
     elif distinct < counts.height:

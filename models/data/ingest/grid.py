@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 
 import polars as pl
@@ -11,7 +12,7 @@ from models.errors import Invalid
 from models.limits import Limits
 
 _MOST_COLUMNS = 100_000
-_CELLS_IN_MEMORY = 8_000_000
+_CELLS_IN_MEMORY = 16_000_000
 _SAMPLE_CELLS = 20_000
 
 
@@ -27,15 +28,17 @@ def fields(width: int) -> list[str]:
 
 
 class Grid:
-    """Cells kept in `scratch`, so that memory holds only a batch or a few columns."""
+    """Past a size, cells are kept in `scratch`, so that memory holds only a few columns."""
 
     def __init__(self, scratch: Path, limits: Limits) -> None:
-        self.scratch = scratch
+        self._scratch = scratch
         self.rows = 0
         self.sample = pl.Series(dtype=pl.String)
         self._limits = limits
         self._bytes = 0
-        self._parts: dict[Path, tuple[int, int]] = {}
+        self._shelved = 0
+        self._numbers = count()
+        self._parts: list[pl.LazyFrame] = []
 
     def add(self, batch: pl.DataFrame) -> None:
         """A batch may be wider than those before it."""
@@ -46,24 +49,29 @@ class Grid:
         if not self.rows:
             head = batch.head(max(1, _SAMPLE_CELLS // batch.width))
             self.sample = pl.concat([self.sample, *(c for c in head if c.dtype == pl.String)])
-        path = self.scratch / f"rows_{len(self._parts)}.arrow"
-        batch.write_ipc(path)
-        self._parts[path] = batch.shape
         self.rows += batch.height
+        self._parts.append(batch.lazy())
+        if self.rows * batch.width > _CELLS_IN_MEMORY:
+            self._parts[self._shelved :] = map(self.shelve, self._parts[self._shelved :])
+            self._shelved = len(self._parts)
 
     def column_groups(self, width: int) -> Iterator[pl.DataFrame]:
+        names = fields(width)
         step = max(1, _CELLS_IN_MEMORY // self.rows)
         for start in range(0, width, step):
-            wanted = range(start, min(width, start + step))
-            yield pl.concat(self._read(path, wanted) for path in self._parts)
+            yield pl.concat(_select(part, names[start : start + step]) for part in self._parts)
 
-    def _read(self, path: Path, wanted: range) -> pl.DataFrame:
-        height, width = self._parts[path]
-        held = [position for position in wanted if position < width]
-        with path.open("rb") as file:
-            columns = pl.read_ipc(file, columns=held).get_columns() if held else []
-        blank = pl.Series(dtype=pl.String).extend_constant(None, height)
-        return pl.DataFrame(columns + [blank.alias(str(p)) for p in wanted[len(held) :]])
+    def shelve(self, frame: pl.LazyFrame) -> pl.LazyFrame:
+        """The same frame, on disk."""
+        path = self._scratch / f"{next(self._numbers)}.arrow"
+        frame.sink_ipc(path)
+        return pl.scan_ipc(path, glob=False)
+
+
+def _select(part: pl.LazyFrame, names: list[str]) -> pl.DataFrame:
+    held = part.collect_schema()
+    absent = {name: pl.lit(None, pl.String) for name in names if name not in held}
+    return part.with_columns(**absent).select(names).collect()
 
 
 @dataclass(frozen=True)

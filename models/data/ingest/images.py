@@ -87,7 +87,7 @@ def _places(members: list[ZipInfo]) -> dict[ZipInfo, tuple[str, str | None]]:
 
 
 def _labels(places: dict[ZipInfo, tuple[str, str | None]]) -> dict[ZipInfo, str]:
-    """Folders whose names differ only in case or spaces are one class, in the commonest spelling."""
+    """Folders whose names differ only in case or spaces are one class, as most spell it."""
     counts = Counter(name for _, name in places.values() if name)
     names = [name for name, _ in counts.most_common()]
     spellings = cells.clean_names(names)

@@ -40,7 +40,7 @@ def read_parquet(source: Path, grid: Grid, limits: Limits) -> Table:
 
 def _as_cells(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     if dtype in (pl.Date, pl.Datetime):
-        return cells.spell_dates(cells.days_since_1970(column))
+        return cells.spell_dates(column.dt.epoch("ms") / cells.MILLISECONDS_A_DAY)
     if dtype == pl.Duration:
         return column.dt.total_milliseconds() / 1000
     if dtype == pl.Float64:

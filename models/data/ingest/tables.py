@@ -26,7 +26,7 @@ def store_table(table: Table, options: UploadOptions, folder: Path) -> DatasetIn
             "", "The table has no data rows. If its one row is data, set header=false."
         )
     names, warnings = _unique_names(table.names)
-    columns = _read_columns(table, names, options)
+    columns, parts = _read_columns(table, names, options)
     kept = [position for position, column in enumerate(columns) if not column.empty]
     if not kept:
         raise Invalid.at("", "Every cell of the table is missing.")
@@ -35,7 +35,7 @@ def store_table(table: Table, options: UploadOptions, folder: Path) -> DatasetIn
         for position, column in enumerate(columns)
         if column.empty and (table.names[position] or not table.header)
     ]
-    _gather(table.grid.scratch, kept + empty, folder / TABLE)
+    _gather(parts, kept + empty, folder / TABLE)
     warnings = [*table.warnings, *warnings, *(w for column in columns for w in column.warnings)]
     if len(kept) < len(columns):
         dropped = [repr(column.info.name) for column in columns if column.empty]
@@ -71,10 +71,11 @@ def _unique_names(given: Sequence[str]) -> tuple[list[str], list[str]]:
     return list(names), warnings
 
 
-def _read_columns(table: Table, names: list[str], options: UploadOptions) -> list[ReadColumn]:
-    """Write typed columns to the scratch folder, and keep only their first rows in memory."""
+def _read_columns(table: Table, names: list[str], options: UploadOptions) -> tuple[list[ReadColumn], list[pl.LazyFrame]]:
+    """Each column with only its first rows, and the whole of them in groups."""
     conventions = Conventions.of(table.grid.sample, table.delimiter, options)
     columns: list[ReadColumn] = []
+    parts = []
     for group in table.grid.column_groups(len(names)):
         stored = {}
         for raw in group:
@@ -85,13 +86,13 @@ def _read_columns(table: Table, names: list[str], options: UploadOptions) -> lis
                 stored[written_field(position)] = column.written
             head = pl.Series(column.values.head(PREVIEW_ROWS).to_list(), dtype=column.values.dtype)
             columns.append(replace(column, values=head, written=None))
-        pl.DataFrame(stored).write_ipc(table.grid.scratch / f"columns_{len(columns)}.arrow")
-    return columns
+        part = pl.LazyFrame(stored)
+        parts.append(part if len(columns) == len(names) else table.grid.shelve(part))
+    return columns, parts
 
 
-def _gather(scratch: Path, order: list[int], path: Path) -> None:
+def _gather(parts: list[pl.LazyFrame], order: list[int], path: Path) -> None:
     """Join the typed columns into one file, numbered by their place in `order`."""
-    parts = [pl.scan_ipc(part, glob=False) for part in sorted(scratch.glob("columns_*.arrow"))]
     joined = pl.concat(parts, how="horizontal")
     present = set(joined.collect_schema())
     joined.select(

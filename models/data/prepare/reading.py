@@ -24,6 +24,11 @@ def each_column(
         yield from read(names[start : start + step])
 
 
+def nameless(cells: pl.Series) -> pl.Series:
+    """A series that is safe to compute on: Polars reads a name such as `^x$` as a pattern."""
+    return cells.alias("value")
+
+
 def each_block(array: Array) -> Iterator[Array]:
     """Runs of rows, each flattened to [rows, values]."""
     step = max(1, BLOCK_CELLS // array[0].size)

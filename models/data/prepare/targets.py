@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from models.data.dataset import Dataset
 from models.data.interface import Indices, Interface
-from models.data.prepare.reading import Array, parts
+from models.data.prepare.reading import Array, nameless, parts
 from models.errors import Invalid
 from models.spec.data import Label
 from models.wording import listed
@@ -83,6 +83,7 @@ def is_one_hot(y: Array) -> bool:
 
 
 def factorize(cells: pl.Series) -> Labels:
+    cells = nameless(cells)
     values = cells.drop_nulls().unique().sort()
     codes = (cells.rank("dense").cast(pl.Int64) - 1).fill_null(MISSING).to_numpy()
     return Labels([_plain(value) for value in values.to_list()], codes)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from models.data.dataset import Dataset
 from models.data.interface import Indices
-from models.data.prepare.reading import Array, each_block, each_column, input_dtype, parts
+from models.data.prepare.reading import Array, each_block, each_column, input_dtype, nameless, parts
 from models.data.prepare.targets import factorize
 
 FEW_VALUES = 20
@@ -23,7 +23,7 @@ def twins(dataset: Dataset, features: Sequence[str]) -> Indices:
         return first_rows(np.concatenate([_hash(block, dtype) for block in blocks]))
     hashes = np.zeros(dataset.info.rows, np.uint64)
     for column in each_column(dataset.table, features, dataset.info.rows):
-        hashes = hashes * _ODD + column.hash().to_numpy()
+        hashes = hashes * _ODD + nameless(column).hash().to_numpy()
     return first_rows(hashes)
 
 
@@ -92,7 +92,7 @@ def _hash(block: Array, dtype: np.dtype[np.generic]) -> NDArray[np.uint64]:
 
 def _columns(dataset: Dataset, features: Sequence[str]) -> Iterator[pl.Series]:
     if dataset.info.kind == "table":
-        yield from each_column(dataset.table, features, dataset.info.rows)
+        yield from map(nameless, each_column(dataset.table, features, dataset.info.rows))
         return
     x = parts(dataset, "x")
     for place in np.ndindex(x[0].shape[1:]):

@@ -106,3 +106,10 @@ def test_a_column_that_gives_the_target_away_is_named(upload, classes):
     }
     named = [warning.split()[0] for warning in plan_of(upload.table(columns)).warnings]
     assert named == ["'echo'", "'band'"]
+
+
+def test_no_name_is_read_as_a_pattern(upload):
+    towns = labels(ROWS, ["p", "q", "r"])
+    columns = {"^id.*n$": np.arange(ROWS), "*": noise(ROWS), "^t$": towns, "^y$": labels(ROWS)}
+    plan = plan_of(upload.table(columns), target="^y$")
+    assert plan.interface.features == ["*", "^t$"]

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from models.limits import Limits
+from models.plan.search import searched_sites
 from models.spec.search import SearchSpec
 from tests.models.plan.planning import labels, noise, plan_of, refusals
 
@@ -30,7 +31,7 @@ def test_candidates_are_resolved_like_placements(three_classes):
     [
         ({"sites": ["input", "hiden"]}, "sites/1", "Did you mean 'hidden'?"),
         ({"sites": ["h1", "labels"], "kinds": ["gaussian"]}, "sites/1", "'flip'"),
-        ({"kinds": ["gaussian", "flip"]}, "kinds/1", "'labels'"),
+        ({"sites": ["h1"], "kinds": ["gaussian", "flip"]}, "kinds/1", "'labels'"),
         ({"kinds": ["dropout"], "stddevs": [0.5, 1]}, "stddevs/1", "below 1"),
         ({"candidates": [CANDIDATE], "stddevs": [0.1]}, "stddevs", "one or the other"),
         ({"candidates": [CANDIDATE, [{"at": "h9", "stddev": 1}]]}, "candidates/1/0/at", "'h9'"),
@@ -43,6 +44,12 @@ def test_a_bad_search_is_refused(three_classes, search, pointer, words):
     found = refusals(three_classes, search=search)
     assert list(found) == [f"/search/{pointer}"]
     assert words in found[f"/search/{pointer}"]
+
+
+def test_label_kinds_bring_their_site_if_there_are_classes(three_classes, quantities):
+    search = {"kinds": ["gaussian", "smooth"]}
+    assert "labels" in searched_sites(plan_of(three_classes, search=search).spec.search)
+    assert "regression" in refusals(quantities, search=search)["/search/kinds/1"]
 
 
 def test_there_must_be_a_group_for_each_fold(upload):
