@@ -78,7 +78,6 @@ _ORDERED_DATES = {
 }
 
 
-
 def clean(text: pl.Series) -> pl.Series:
     """Without the spaces around it, or differences that cannot be seen. Empty is null."""
     if (text.str.len_bytes() != text.str.len_chars()).any():

@@ -71,7 +71,9 @@ def _unique_names(given: Sequence[str]) -> tuple[list[str], list[str]]:
     return list(names), warnings
 
 
-def _read_columns(table: Table, names: list[str], options: UploadOptions) -> tuple[list[ReadColumn], list[pl.LazyFrame]]:
+def _read_columns(
+    table: Table, names: list[str], options: UploadOptions
+) -> tuple[list[ReadColumn], list[pl.LazyFrame]]:
     """Each column with only its first rows, and the whole of them in groups."""
     conventions = Conventions.of(table.grid.sample, table.delimiter, options)
     columns: list[ReadColumn] = []

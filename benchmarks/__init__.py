@@ -1,0 +1,1 @@
+"""Measurements of Dither and its peers. `make bench` runs them all."""
