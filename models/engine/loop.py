@@ -222,7 +222,9 @@ class Loop:
                 features, targets, floats, features, targets, floats, integers(),
                 floats, floats, integers(), open_tensor(), open_tensor(members, slots),
             ),
-            Stretch(integers(None, 5), integers(None), integers(None, 2 + slots), open_tensor(None, 4)),
+            Stretch(
+                integers(None, 5), integers(None), integers(None, 2 + slots), open_tensor(None, 4)
+            ),
             Tally(
                 open_tensor(members, 4), open_tensor(members), integers(members), integers(members),
                 open_tensor(members, dtype="bool"),

@@ -151,7 +151,7 @@ class Pack:
             yield
 
     def save(self, path: Path) -> None:
-        """Write a checkpoint to resume from. There is no random state: draws follow from the tick."""
+        """Write a checkpoint. There is no random state: draws follow from the tick."""
         arrays: dict[str, Any] = {f"state_{i}": value for i, value in enumerate(self.loop.dump())}
         for member, fit in self._finished.items():
             arrays |= {f"fit_{member}_{i}": weight for i, weight in enumerate(fit.weights)}

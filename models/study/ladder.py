@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from math import log2
 
-from models.plan.search import DEFAULT_SITES
+from models.plan.search import searched_sites
 from models.plan.sites import kinds_at, members, suits
 from models.plan.types import Plan
 from models.spec.noise import ADDITIVE_KINDS, RATE_KINDS, Kind, Placement
@@ -66,7 +66,7 @@ def refinements(ranked: Sequence[Noise]) -> list[Noise]:
 
 def _blanks(plan: Plan, search: SearchSpec) -> list[Placement]:
     """A placement with no strength yet for each site and kind to try."""
-    sites = [site for name in search.sites or DEFAULT_SITES for site in members(plan.sites, name)]
+    sites = [site for name in searched_sites(search) for site in members(plan.sites, name)]
     return [
         Placement(at=site, kind=kind, copies=COPIES if site == "dataset" else None)
         for site in sites

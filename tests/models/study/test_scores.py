@@ -32,8 +32,8 @@ def test_row_scores_average_to_the_metric(metric, targets, predictions, expected
     classes = [0, 1, 2] if targets is LABELS else None
     signature = Signature(
         kind="arrays", shape=[1], task="classification" if classes else "regression",
-        classes=classes, targets=["y"], loss="sparse_categorical_crossentropy" if classes else "mse",
-        scaling=Scaling(fill=[0], center=[0], spread=[1]),
+        classes=classes, targets=["y"], scaling=Scaling(fill=[0], center=[0], spread=[1]),
+        loss="sparse_categorical_crossentropy" if classes else "mse",
     )  # fmt: skip
     rows = np.arange(50)
     train = Examples(np.zeros((50, 1), np.float32), np.zeros((50, 0), np.int32), targets, rows)
