@@ -7,7 +7,6 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from models.data.dataset import write_info
 from models.data.info import ArrayInfo, Column, DatasetInfo
 from models.data.ingest import ingest
 from models.data.ingest.options import UploadOptions
@@ -75,6 +74,9 @@ BUILTINS: dict[str, DatasetInfo] = {
 
 def write_builtin(name: str, folder: Path) -> DatasetInfo:
     """Store a built-in dataset in `folder`. Raises `Invalid` if it cannot be downloaded."""
+    # Imported here, like scikit-learn below, since the API reads only `BUILTINS`.
+    from models.data.dataset import write_info
+
     folder.mkdir(parents=True, exist_ok=True)
     info = BUILTINS[name]
     if "x_train" in info.arrays:
@@ -86,7 +88,6 @@ def write_builtin(name: str, folder: Path) -> DatasetInfo:
 
 
 def _write_shipped(name: str, folder: Path) -> DatasetInfo:
-    # Imported here, since the API reads `BUILTINS` and has no use for scikit-learn.
     from sklearn import datasets
 
     info = BUILTINS[name]
