@@ -39,10 +39,10 @@ def takes(content: dict[str, Any]) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content}}
 
 
-def gives(description: str, *media_types: str, example: str | None = None) -> dict[str, Any]:
-    """A reply that is not JSON: text like `example`, or else bytes."""
-    schema = {"type": "string", "examples": [example]} if example else BYTES
-    return {"description": description, "content": {t: {"schema": schema} for t in media_types}}
+def gives(description: str, media_type: str, *, example: str) -> dict[str, Any]:
+    """A reply that is text like `example`."""
+    schema = {"type": "string", "examples": [example]}
+    return {"description": description, "content": {media_type: {"schema": schema}}}
 
 
 def errors(*statuses: int) -> dict[int | str, dict[str, Any]]:

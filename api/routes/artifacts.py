@@ -7,10 +7,11 @@ from starlette.types import Message, Receive, Scope, Send
 
 from api.dependencies import Owner, StoreDep
 from api.http.problems import Refusal
-from api.openapi.operations import errors, gives
+from api.openapi.operations import BYTES, errors
 
 BINARY = "application/octet-stream"
 MEDIA_TYPES = {".json": "application/json", ".csv": "text/csv", ".zip": "application/zip"}
+ANY_FILE = {BINARY: {"schema": BYTES}, "*/*": {}}
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
@@ -19,8 +20,8 @@ router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
     "/{job_id}/artifacts/{name}",
     response_class=Response,
     responses={
-        200: gives("The file. Its `ETag` is its SHA-256.", BINARY, "*/*"),
-        206: gives("The part that `Range` asked for.", BINARY, "*/*"),
+        200: {"description": "The file. Its `ETag` is its SHA-256.", "content": ANY_FILE},
+        206: {"description": "The part that `Range` asked for.", "content": ANY_FILE},
         304: {"description": "`If-None-Match` names this file."},
         **errors(400, 404, 416),
     },

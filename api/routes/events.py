@@ -12,14 +12,23 @@ from fastapi.responses import StreamingResponse
 from fastapi.sse import KEEPALIVE_COMMENT, EventSourceResponse, format_sse_event
 
 from api.dependencies import OwnedJob, Owner, Parts, PartsDep
-from api.openapi.operations import errors, gives
+from api.openapi.operations import errors
 from store.errors import NotFound
 from store.records.job import StoredJob
 
 KEEPALIVE_SECONDS = 15
 EPOCHS_AT_ONCE = 1000
 UNBUFFERED = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-EXAMPLE = 'event: epoch\ndata: {"epoch":1,"loss":1.9,"val_loss":1.4}\nid: 1\n\n'
+EVENT = {
+    "type": "object",
+    "required": ["event", "data"],
+    "properties": {
+        "event": {"enum": ["epoch", "progress", "status"]},
+        "data": {"type": "string", "description": "An `Epoch`, `Progress` or `Job`, as JSON."},
+        "id": {"type": "string", "description": "Send the last one as `Last-Event-ID`."},
+    },
+    "examples": [{"event": "epoch", "data": '{"epoch":1,"loss":1.9,"val_loss":1.4}', "id": "1"}],
+}
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
@@ -30,7 +39,10 @@ LastEventId = Annotated[int, Header(alias="Last-Event-ID", ge=0, lt=2**31)]
     "/{job_id}/events",
     response_class=Response,
     responses={
-        200: gives("The events.", "text/event-stream", example=EXAMPLE),
+        200: {
+            "description": "The events.",
+            "content": {"text/event-stream": {"itemSchema": EVENT}},
+        },
         204: {"description": "`Last-Event-ID` was the job's last event."},
         **errors(404),
     },
