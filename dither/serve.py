@@ -18,6 +18,7 @@ import structlog
 from models.errors import Invalid
 from store.logs import configure_logs
 from store.settings import Settings
+from worker.loading import for_life
 from worker.pool import Pool
 
 if TYPE_CHECKING:
@@ -40,9 +41,10 @@ def serve(
     with _until_signalled(), _listen(settings, host, port) as listener:
         pool = Pool(settings, workers)
         with _supervised(pool, settings):
-            from dither.server import Server
+            with for_life():
+                from dither.server import Server
 
-            server = Server(settings, on_shutdown=pool.ask_to_stop)
+                server = Server(settings, on_shutdown=pool.ask_to_stop)
             log.info("serving", url=_url(listener), workers=len(pool), data=str(settings.data_dir))
             server.run([listener])
 
@@ -51,8 +53,11 @@ def work(settings: Settings, *, concurrency: int | None = None, threads: int | N
     """Run training processes until Ctrl-C or SIGTERM."""
     settings = _with_threads(settings, threads)
     configure_logs(settings.log_level)
-    with _until_signalled(), _supervised(Pool(settings, concurrency), settings):
-        threading.Event().wait()
+    with _until_signalled(), _supervised(Pool(settings, concurrency), settings) as store:
+        from store.sweeper import tidying_disk
+
+        with tidying_disk(store):
+            threading.Event().wait()
 
 
 @contextmanager
@@ -82,10 +87,11 @@ def temporary(workers: int | None = None) -> Iterator[str]:
 
 
 @contextmanager
-def _supervised(pool: Pool, settings: Settings, *, drain: bool = True) -> Iterator[None]:
+def _supervised(pool: Pool, settings: Settings, *, drain: bool = True) -> Iterator["Store"]:
     try:
-        pool.supervise(open_store(settings))
-        yield
+        store = open_store(settings)
+        pool.supervise(store)
+        yield store
     finally:
         pool.stop() if drain else pool.stop(0)
 

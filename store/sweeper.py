@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 import structlog
 from sqlalchemy import select
@@ -13,17 +13,27 @@ from store.database.tables import jobs
 from store.files.garbage import collect
 from store.store import Store
 
+TIDY_SECONDS = 60
+
 log = structlog.get_logger()
 
 
-@contextmanager
-def sweeping(store: Store) -> Iterator[None]:
+def sweeping(store: Store) -> AbstractContextManager[None]:
     """Sweep in the background. Each chore has a thread, so slow files delay no recovery."""
-    chores: list[tuple[float, Callable[[], None]]] = [
+    return _repeating(
         (0.5, store.recovery.recover),
         (1, lambda: collect(store.database, store.files)),
-        (60, lambda: tidy(store)),
-    ]
+        (TIDY_SECONDS, lambda: tidy(store)),
+    )
+
+
+def tidying_disk(store: Store) -> AbstractContextManager[None]:
+    """The part of the sweep that a machine with no API process must do for itself."""
+    return _repeating((TIDY_SECONDS, store.files.tidy))
+
+
+@contextmanager
+def _repeating(*chores: tuple[float, Callable[[], None]]) -> Iterator[None]:
     stopped = threading.Event()
 
     def repeat(seconds: float, chore: Callable[[], None]) -> None:

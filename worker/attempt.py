@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import SQLAlchemyError
 
 from models.errors import Failure
 from models.results import Epoch, Progress
@@ -134,8 +134,10 @@ class Attempt:
                 for file in files:
                     self._store.files.put(file, f"{folder}/{file.name}")
                 yield
-            except (Superseded, OSError):
-                self._store.files.remove(folder)
+            except (Superseded, Exception) as error:
+                # After any other error the write may have been committed, and needs its files.
+                if isinstance(error, Superseded) or out_of_room(error):
+                    self._store.files.remove(folder)
                 raise
 
     def _write(self, write: Callable[[Lease, Report], None]) -> None:
@@ -161,17 +163,18 @@ def reaching() -> Iterator[None]:
     """Tell trouble with the database or file store from trouble with the job or this disk."""
     try:
         yield
-    except DBAPIError as error:
-        raise Unreachable("could not reach the database") from error
     except Exception as error:
         if out_of_room(error):
             raise
+        if isinstance(error, SQLAlchemyError):
+            raise Unreachable("could not reach the database") from error
         raise Unreachable("could not use the file store") from error
 
 
 def out_of_room(error: BaseException) -> bool:
-    # TensorFlow and HDF5 keep only the text of the system's error.
-    return getattr(error, "errno", None) in NO_ROOM or "No space left on device" in str(error)
+    # TensorFlow, HDF5 and the databases keep only the text of the system's error.
+    texts = ("No space left on device", "database or disk is full")
+    return getattr(error, "errno", None) in NO_ROOM or any(text in str(error) for text in texts)
 
 
 def _describe(job_id: str, file: Path) -> Artifact:

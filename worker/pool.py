@@ -1,9 +1,11 @@
 """Starting training processes, replacing those that end, and stopping them.
 
 Each is a Celery worker of its own with one slot. It reads its settings from standard input, and
-stops when that closes, as it does however this process dies.
+stops when that closes, as it does however this process dies. It logs on standard output. Its
+standard error, where TensorFlow chatters, is shown only for debugging or when the process dies.
 """
 
+import io
 import json
 import os
 import signal
@@ -12,6 +14,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -30,6 +33,7 @@ if TYPE_CHECKING:
 COMMAND = (sys.executable, "-P", "-m", "worker")
 STOP_SECONDS = 9.0
 HEALTHY_SECONDS = 30.0
+OUTSIDE_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGKILL, signal.SIGTERM)
 
 log = structlog.get_logger()
 
@@ -39,12 +43,12 @@ class Child:
         self.id = new_id("worker")
         self.gpu = gpu
         self.started = time.monotonic()
-        output = subprocess.DEVNULL if quiet else sys.stderr.fileno()
+        self._said: deque[str] = deque(maxlen=30)
         self.process = subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
-            stdout=output,
-            stderr=output,
+            stdout=subprocess.DEVNULL if quiet else sys.stderr.fileno(),
+            stderr=subprocess.PIPE,
             env=os.environ | {"CUDA_VISIBLE_DEVICES": gpu or "-1"},
             bufsize=0,
             start_new_session=quiet,
@@ -55,6 +59,20 @@ class Child:
         with suppress(BrokenPipeError):
             order = {"id": self.id, "gpu": gpu, "settings": values}
             self.leash.write(f"{json.dumps(order)}\n".encode())
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
+
+    def last_words(self) -> str:
+        """The end of a dead process's standard error."""
+        self._listener.join(1)
+        return "\n".join(self._said)
+
+    def _listen(self) -> None:
+        assert self.process.stderr is not None
+        with io.TextIOWrapper(self.process.stderr, errors="replace") as lines:
+            for line in map(str.rstrip, lines):
+                self._said.append(line)
+                log.debug("a worker wrote", worker=self.id, line=line)
 
 
 class Pool:
@@ -119,14 +137,18 @@ class Pool:
             child = self._children[slot]
             status = child.process.wait()
             child.leash.close()
-            if status != 0 and not self._stopping.is_set():
-                log.warning("a worker died", worker=child.id, cause=cause_of_death(status))
+            cause = cause_of_death(status)
+            crashed = status != 0 and -status not in OUTSIDE_SIGNALS
+            if crashed and not self._stopping.is_set():
+                log.critical("a worker died", worker=child.id, cause=cause, said=child.last_words())
+            elif status != 0 and not self._stopping.is_set():
+                log.warning("a worker died", worker=child.id, cause=cause)
             try:
-                store.recovery.worker_gone(child.id, cause_of_death(status))
+                store.recovery.worker_gone(child.id, cause)
             except Exception:
                 log.exception("a dead worker's task must wait for its lease", worker=child.id)
             # Only a process that cannot even start is held back.
-            failed_early = status > 0 and time.monotonic() - child.started < HEALTHY_SECONDS
+            failed_early = crashed and time.monotonic() - child.started < HEALTHY_SECONDS
             rest = min(2 * rest + 0.5, 30) if failed_early else 0
             self._stopping.wait(rest)
             with self._lock:

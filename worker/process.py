@@ -6,6 +6,7 @@ import select
 import signal
 import socket
 import sys
+import tempfile
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -19,6 +20,7 @@ from store.records.workers import Identity
 from store.settings import Settings
 from store.store import Store
 from worker.engine import Engine
+from worker.loading import for_life
 from worker.trainer import Trainer
 
 log = structlog.get_logger()
@@ -39,7 +41,7 @@ class PromptConsumer(Consumer):  # type: ignore[misc]
 def main(load_engine: Callable[[int], Engine]) -> None:
     order = json.loads(sys.stdin.readline())
     settings = Settings(**order["settings"])
-    configure_logs(settings.log_level)
+    configure_logs(settings.log_level, sys.stdout)
     store = Store(settings)
     identity = Identity(
         id=order["id"],
@@ -53,14 +55,24 @@ def main(load_engine: Callable[[int], Engine]) -> None:
     _when_told_to_stop(trainer.stop)
     threading.Thread(target=trainer.keep_in_touch, daemon=True).start()
 
-    engine = load_engine(settings.threads)
+    with for_life():
+        engine = load_engine(settings.threads)
     if identity.device == "gpu" and engine.device != "gpu":
         log.warning(
-            "TensorFlow cannot use this GPU; is the `gpu` extra installed?", gpu=identity.gpu
+            "TensorFlow cannot use this GPU. Install the `gpu` extra; "
+            "DITHER_LOG_LEVEL=debug shows TensorFlow's reason",
+            gpu=identity.gpu,
         )
         trainer.identity = identity.model_copy(update={"device": "cpu", "gpu": None})
 
-    app = store.broker.app
+    # TensorFlow removes its temporary files only at an ordinary exit, which no worker makes.
+    with store.files.scratch() as folder:
+        tempfile.tempdir = str(folder)
+        _consume(store.broker.app, trainer, engine)
+
+
+def _consume(app: Any, trainer: Trainer, engine: Engine) -> None:
+    identity = trainer.identity
     app.set_current()
 
     def run_task(task: int) -> None:
@@ -72,7 +84,7 @@ def main(load_engine: Callable[[int], Engine]) -> None:
         pool_cls="solo",
         consumer_cls=PromptConsumer,
         concurrency=1,
-        queues=[QUEUES[trainer.identity.device], QUEUES["auto"]],
+        queues=[QUEUES[identity.device], QUEUES["auto"]],
         without_gossip=True,
         without_mingle=True,
         without_heartbeat=True,

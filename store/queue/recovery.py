@@ -46,7 +46,7 @@ class Recovery:
         for task, job, losses, job_id, status in db.execute(
             query.where(tasks.c.state == "running", which)
         ).all():
-            log.warning("a worker was lost", job=job_id, task=task, cause=cause)
+            log.warning("a worker was lost", job_id=job_id, task=task, cause=cause)
             if status == "cancelling":
                 end_job(db, job, "cancelled")
             elif losses + 1 >= self._most_losses:
