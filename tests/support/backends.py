@@ -39,16 +39,21 @@ class Redis(Process):
 
 
 class Postgres(Process):
-    def __init__(self):
-        folders = sorted(Path("/usr/lib/postgresql").glob("*/bin"))
-        initdb, postgres = require("initdb", *folders), require("postgres", *folders)
+    FOLDERS = sorted(Path("/usr/lib/postgresql").glob("*/bin"))
+
+    def __init__(self, user="dither", password=None):
+        initdb, postgres = require("initdb", *self.FOLDERS), require("postgres", *self.FOLDERS)
+        self._login = f"{user}:{password}" if password else user
         # PostgreSQL refuses to run as root, and no one else may enter root's test folders.
         self.folder, self.port = Path(tempfile.mkdtemp(prefix="dither-postgres-")), free_port()
         self._as_user = {"cwd": self.folder}
         if os.geteuid() == 0:
             self._as_user["user"] = "nobody"
             shutil.chown(self.folder, "nobody")
-        create = [initdb, "--no-sync", "--auth=trust", "--username=dither", "--encoding=UTF8"]
+        create = [initdb, "--no-sync", "--auth=trust", f"--username={user}", "--encoding=UTF8"]
+        if password:
+            (self.folder / "password").write_text(password)
+            create += ["--auth=scram-sha-256", "--pwfile=password"]
         subprocess.run(
             [*create, "--locale=C", "data"], check=True, capture_output=True, **self._as_user
         )
@@ -63,9 +68,9 @@ class Postgres(Process):
         self.process.send_signal(signal.SIGINT)
         self.process.wait()
 
-    def new_database(self):
+    def new_database(self, name=None):
         """The URL of an empty database."""
-        name = f"test_{secrets.token_hex(4)}"
+        name = name or f"test_{secrets.token_hex(4)}"
         with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return self._url(name)
@@ -75,7 +80,7 @@ class Postgres(Process):
         shutil.rmtree(self.folder)
 
     def _url(self, database):
-        return f"postgresql://dither@127.0.0.1:{self.port}/{database}"
+        return f"postgresql://{self._login}@127.0.0.1:{self.port}/{database}"
 
     def _answers(self):
         assert self.process.poll() is None, self.log

@@ -1,6 +1,7 @@
 """Real `dither serve` and `dither worker` processes for tests."""
 
 import contextlib
+import json
 import os
 import signal
 import subprocess
@@ -50,6 +51,11 @@ class Process:
     @property
     def log(self):
         return self.log_file.read_text()
+
+    def events(self, event, **fields):
+        """The log's entries for `event` that have these fields. Every line must be JSON."""
+        entries = map(json.loads, self.log.split("\n")[:-1])
+        return [entry for entry in entries if entry.items() >= {"event": event, **fields}.items()]
 
     def signal_all(self, number):
         with contextlib.suppress(ProcessLookupError):
@@ -123,3 +129,14 @@ class Service(Process):
     def kill(self):
         self.http.close()
         super().kill()
+
+
+class Worker(Process):
+    """`dither worker` with a data folder of its own, unless `data_dir` is among the settings."""
+
+    def __init__(self, folder, *, concurrency=1, **settings):
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        self.data_dir = Path(folder) / "data"
+        env = environment(**{"data_dir": self.data_dir, "threads": 1} | settings)
+        command = [DITHER, "worker", "--concurrency", concurrency]
+        super().__init__(command, Path(folder) / "worker.log", env=env, cwd=folder)
