@@ -81,6 +81,11 @@ def fill_disk(work, host):
     (host.scratch / "big").write_bytes(b"weights")
 
 
+def abort(work, host):
+    os.write(2, b"Check failed: a native library's last words\n")
+    os._exit(134)
+
+
 def diverge(work, host):
     raise Failure("diverged", "Lower the learning rate.")
 

@@ -1,11 +1,13 @@
 """Several processes, their devices, and their deaths."""
 
 import os
+import shutil
 import signal
 
 import psutil
+from structlog.testing import capture_logs
 
-from tests.support.records import OWNER, stored_files
+from tests.support.records import OWNER, add_dataset, stored_files, submit
 from tests.support.service import until
 
 
@@ -101,3 +103,42 @@ def test_a_running_job_outlasts_a_restart_of_the_database(new_cluster, postgres,
     assert cluster.answer(job_id) == "0"
     done = cluster.job(job_id)
     assert len(cluster.store.jobs.epochs(OWNER, job_id)) == done.progress.epoch
+
+
+def test_a_crash_is_logged_with_the_processs_last_words(new_cluster):
+    cluster = new_cluster(max_worker_losses=1)
+    with capture_logs() as logs:
+        cluster.start()
+        assert "status 134" in cluster.wait(cluster.submit("abort")).error.detail
+    [death] = [entry for entry in logs if entry["event"] == "a worker died"]
+    assert "last words" in death["said"]
+
+
+def test_an_outage_of_the_file_store_costs_no_job(new_cluster, tmp_path):
+    cluster = new_cluster(max_worker_losses=1)
+    cluster.start()
+    jobs = [cluster.submit("deaf", gate=tmp_path / "gate") for _ in range(3)]
+    cluster.pid(jobs[0])
+    files = tmp_path / "data/files"
+    files.rename(tmp_path / "unmounted")
+    files.touch()
+    (tmp_path / "gate").touch()
+    until(lambda: cluster.job(jobs[0]).status == "queued")
+    assert [worker.status for worker in cluster.store.workers.live()] == ["starting"]
+
+    files.unlink()
+    files.symlink_to(tmp_path / "unmounted")
+    assert all(map(cluster.answer, jobs))
+    assert [cluster.job(job_id).attempts for job_id in jobs] == [2, 1, 1]
+
+
+def test_a_job_whose_own_files_are_gone_fails_and_the_queue_moves_on(new_cluster, tmp_path):
+    cluster = new_cluster(max_worker_losses=2)
+    [folder] = (tmp_path / "data/files/datasets").iterdir()
+    shutil.rmtree(folder)
+    add_dataset(cluster.store, "builtin:digits")
+    orphan = cluster.submit("where")
+    behind = submit(cluster.store, name="where", dataset="builtin:digits")
+    cluster.start()
+    assert "could not use the file store" in cluster.wait(orphan).error.detail
+    assert cluster.answer(behind)
