@@ -4,12 +4,10 @@ Each rule maps a String series to one of the same length, with null where it doe
 """
 
 from collections.abc import Callable, Sequence
-from typing import Literal
 
 import polars as pl
 
-Decimal = Literal[".", ","]
-DateOrder = Literal["dmy", "mdy", "ymd"]
+from models.data.notation import DateOrder, Decimal
 
 MILLISECONDS_A_DAY = 86_400_000
 FLOAT32_MAX = 3.4028234e38
@@ -52,6 +50,9 @@ _MONTHS = [
     "nov(ember)?",
     "dec(ember)?",
 ]
+_WEEKDAY = "(mon|tue|wed|thu|fri|sat|sun)"
+_VALUE_START = rf"(?i)^(\PL|(\pL\pL?\p{{Sc}}|usd|eur|gbp|chf|{_WEEKDAY}|{'|'.join(_MONTHS)}).*\d)"
+_UNIT = r"^[+-]?\d[\d.,]* ?([\pL°][\pL°/²³]{0,9})$"
 _ISO = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?)?$"
 _MOMENT = (
     r"^(?<date>.+?)(?:(?:t|,? (?:at )?)(?<hour>[01]?\d|2[0-3]):(?<minute>[0-5]\d)"
@@ -98,8 +99,23 @@ def is_gap(text: pl.Series) -> pl.Series:
 
 
 def category_key(text: pl.Series) -> pl.Series:
-    """Clean cells with the same key are one category."""
-    return text.str.to_lowercase().str.replace_all(r"\s+", " ")
+    """Clean cells with the same key are one category: `Good.` and `good`, or `1.0` and `1`."""
+    plain = text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
+    return plain.str.replace(r"^(-?\d+)\.0+$|([^.])\.$", "${1}${2}")
+
+
+def may_hold_values(text: pl.Series) -> bool:
+    """A quick test that rules out numbers and dates in most columns of words."""
+    return text.str.contains(_VALUE_START).any() and text.str.contains(r"\d").any()
+
+
+def units(text: pl.Series) -> pl.Series:
+    """The `kg` of `3.5 kg`."""
+    return text.str.extract(_UNIT)
+
+
+def without_unit(text: pl.Series, unit: str | None) -> pl.Series:
+    return text.str.strip_suffix(unit).str.strip_suffix(" ") if unit else text
 
 
 def numbers(text: pl.Series, decimal: Decimal = ".") -> pl.Series:
@@ -197,7 +213,7 @@ def _written_dates(text: pl.Series, order: DateOrder | None) -> pl.Series:
     days = pl.repeat(None, len(text), dtype=pl.Float64, eager=True)
     if not text.str.contains(r"\d\d.*\d\d|\d\D.*\d\d").any():
         return days
-    text = category_key(text).str.replace(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", "")
+    text = category_key(text).str.replace(f"^{_WEEKDAY}[a-z]*,? ", "")
     parts = text.str.extract_groups(_MOMENT).struct.unnest()
     date = parts["date"]
     forms = [(date, pattern) for pattern in _CLEAR_DATES]

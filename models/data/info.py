@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field, JsonValue
 
+from models.data.notation import Notation
 from models.spec.data import Task
 from models.values import Value, absent
 
@@ -30,6 +31,7 @@ class Column(Value):
     stray_count: int = 0
     minimum: float | None = Field(default=None, exclude_if=absent)
     maximum: float | None = Field(default=None, exclude_if=absent)
+    unit: str | None = Field(default=None, exclude_if=absent, description="As in `3.5 kg`.")
     integer: bool = Field(default=False, description="Every value is a whole number.")
     monotonic: bool = Field(default=False, description="Values only rise, or only fall.")
 
@@ -45,6 +47,7 @@ class DatasetInfo(Value):
     columns: list[Column] = []
     empty_columns: list[str] = Field(default=[], description="Named, but dropped as empty.")
     header: bool | None = Field(default=None, description="Whether a table named its columns.")
+    notation: Notation = Notation()
     shape: list[int] = Field(description="The shape of one row.")
     arrays: dict[str, ArrayInfo] = {}
     classes: list[str] | None = Field(default=None, description="A ZIP's folders, sorted.")

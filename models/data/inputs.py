@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from models.data import cells
 from models.data.dataset import Dataset
 from models.data.interface import Floats, Interface, NumberInput
+from models.data.notation import Notation
 from models.data.prepare.reading import each_column
 from models.data.vocabulary import Vocabulary
 from models.errors import Invalid
@@ -26,14 +27,20 @@ def table_inputs(
     """
     info = dataset.info
     sources = sources or {name: name for name in interface.features}
-    types = {column.name: column.type for column in info.columns}
+    found = {column.name: column for column in info.columns}
     numbers = np.empty((info.rows, len(interface.numbers)), np.float32)
     alike = {}
     for index, column in enumerate(interface.numbers):
-        if types.get(name := sources[column.name]) == column.type:
+        given = found.get(name := sources[column.name])
+        if given is None or given.type != column.type:
+            numbers[:, index] = _retyped(dataset, name, column, interface.notation).to_numpy()
+        elif given.unit in (None, column.unit):
             alike[name] = index
         else:
-            numbers[:, index] = _retyped(dataset.written(name), name, column).to_numpy()
+            learned = f"in {column.unit}" if column.unit else "with no unit"
+            raise Invalid.at(
+                "", f"Column {name!r} is in {given.unit}, but the model learned it {learned}."
+            )
     for values in each_column(dataset.table, list(alike), info.rows):
         numbers[:, alike[values.name]] = values.to_numpy()
     codes = np.empty((info.rows, len(interface.categories)), np.int32)
@@ -42,10 +49,27 @@ def table_inputs(
     return numbers, codes
 
 
-def _retyped(written: pl.Series, name: str, column: NumberInput) -> pl.Series:
+def read_cells(text: pl.Series, column: NumberInput, notation: Notation) -> pl.Series:
+    """Clean cells as the training file wrote them, or plainly. Gaps are NaN, and the rest null."""
+    if column.type == "datetime":
+        values = cells.dates(text, notation.date_order)
+    else:
+        bare = cells.without_unit(text, column.unit)
+        values = cells.numbers(bare)
+        if notation.decimal == ",":
+            with_commas = cells.numbers(bare, ",")
+            doubtful = cells.depends_on_decimal(bare) & bare.str.contains(".", literal=True)
+            values = with_commas.fill_null(values).set(doubtful, None)
+    if not (values.null_count() or notation.missing):
+        return values
+    return values.set(cells.is_gap(text) | text.is_in(notation.missing or []), np.nan)
+
+
+def _retyped(dataset: Dataset, name: str, column: NumberInput, notation: Notation) -> pl.Series:
     """A few rows can look like something else: `007` like a code, or `-` like a category."""
-    values = cells.numbers(written) if column.type == "number" else cells.dates(written)
-    unread = ~cells.is_gap(written) & ~cells.is_finite(values).fill_null(False)
+    written = dataset.written(name)
+    values = read_cells(written, column, notation)
+    unread = ~(cells.is_finite(values) | values.is_nan()).fill_null(False)
     if unread.any():
         row = unread.arg_true()[0]
         wanted = "numbers" if column.type == "number" else "dates such as 2024-01-31"

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from models.data.notation import Notation
 from models.spec.data import Label, Task
 from models.spec.training import Loss
-from models.values import Value
+from models.values import Value, absent
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.int64]
@@ -22,6 +23,7 @@ DATE_PERIODS = (365.2425, 7.0)
 class NumberInput(Value):
     name: str
     type: Literal["number", "datetime"] = "number"
+    unit: str | None = Field(default=None, exclude_if=absent)
 
 
 class CategoryInput(Value):
@@ -38,6 +40,7 @@ class Interface(Value):
     shape: list[int]
     columns: list[str] = Field(default=[], description="All those of the table it learned from.")
     features: list[str] = Field(default=[], description="The inputs, in the order of a row array.")
+    notation: Notation = Notation()
     pixel_max: int | None = Field(default=None, description="The value of white, in images.")
     numbers: list[NumberInput] = []
     categories: list[CategoryInput] = []

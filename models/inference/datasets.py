@@ -1,5 +1,6 @@
 """A dataset other than the training one, as a model's inputs and targets."""
 
+import re
 from collections.abc import Iterator, Sequence
 from math import prod
 
@@ -59,9 +60,19 @@ def targets(dataset: Dataset, interface: Interface) -> Targets:
     return read_targets(dataset, interface)
 
 
+def header_is_first_row(info: DatasetInfo, interface: Interface) -> bool:
+    """Whether the model's column names were taken for data, as names such as 2024 can be."""
+    if info.header is not False or not interface.features:
+        return False
+    first = [str(cell).removesuffix(".0") for cell in info.preview[0].values()]
+    return set(interface.features) <= set(first)
+
+
 def _sources(info: DatasetInfo, interface: Interface, wanted: Sequence[str]) -> dict[str, str]:
     """The table's name for each of the model's `wanted` columns."""
     given = [column.name for column in info.columns] + info.empty_columns
+    if header_is_first_row(info, interface):
+        raise Invalid.at("", "The first row names the columns. Upload the file with header=true.")
     if info.header:
         found = match_names(wanted, given)
     else:
@@ -82,7 +93,9 @@ def _by_position(given: list[str], interface: Interface) -> dict[str, str]:
     """Without a header, a file has the training file's columns, less perhaps the unused ones."""
     ordered = sorted(given, key=lambda name: int(name.removeprefix("column_")))
     unlabelled = [name for name in interface.columns if name not in interface.targets]
-    for names in (interface.columns, unlabelled, interface.features):
+    whole = _with_dropped(interface.columns)
+    layouts = [whole, [name for name in whole if name not in interface.targets]]
+    for names in (*layouts, interface.columns, unlabelled, interface.features):
         if len(names) == len(ordered):
             return dict(zip(names, ordered, strict=True))
     if set(interface.columns) <= set(given):
@@ -92,6 +105,15 @@ def _by_position(given: list[str], interface: Interface) -> dict[str, str]:
         f"The file has no header and {counted(len(given), 'column')}. Add a header, or give these "
         f"{len(unlabelled)} in order: {listed(unlabelled, 30)}.",
     )
+
+
+def _with_dropped(columns: list[str]) -> list[str]:
+    """Numbered columns, with those between them that were dropped as empty."""
+    if not all(re.fullmatch(r"column_\d{1,5}", name) for name in columns):
+        return columns
+    last = int(columns[-1].removeprefix("column_"))
+    whole = [f"column_{number}" for number in range(1, last + 1)]
+    return whole if set(columns) <= set(whole) else columns
 
 
 def _blocks(dataset: Dataset, interface: Interface) -> Iterator[np.ndarray]:

@@ -7,6 +7,7 @@ from models.data import pictures
 from models.data.dataset import Dataset
 from models.data.ingest import ingest
 from models.data.ingest.options import UploadOptions
+from models.inference.datasets import header_is_first_row
 from models.inference.predictions import Predictions
 from models.inference.predictor import Predictor
 from models.limits import Limits
@@ -20,7 +21,10 @@ def predict_file(
         if pictures.SIGNATURE.match(file.read(16)):
             return predictor.predict_image(source.read_bytes())
     signature = predictor.signature
-    size = signature.shape if signature.kind == "images" else None
-    with TemporaryDirectory(dir=source.parent) as folder:
-        ingest(source, name, options, Path(folder), limits, picture_shape=size)
-        return predictor.predict_dataset(Dataset(Path(folder)))
+    with TemporaryDirectory(dir=source.parent) as scratch:
+        folder = Path(scratch)
+        info = ingest(source, name, options, folder, limits, model=signature)
+        if options.header is None and header_is_first_row(info, signature):
+            options = options.model_copy(update={"header": True})
+            ingest(source, name, options, folder, limits, model=signature)
+        return predictor.predict_dataset(Dataset(folder))

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
+import polars as pl
 
-from models.data import pictures
+from models.data import cells, pictures
 from models.data.dataset import Dataset
 from models.data.inputs import Codes
 from models.data.interface import Floats, Signature
@@ -36,6 +37,8 @@ class Predictor:
         self._session = onnxruntime.InferenceSession(onnx, options, ["CPUExecutionProvider"])
         self._reader = RowReader(signature)
         self._tokens = [np.array(["", *c.vocabulary], object) for c in signature.categories]
+        marks = pl.Series(signature.notation.missing or [], dtype=pl.String)
+        self._gap_marks = cells.numbers(marks).drop_nulls().cast(pl.Float32).to_list()
         self._batch = max(1, _BATCH_VALUES // prod(signature.feature_shape))
         self.signature = signature
         self.bytes = 2 * len(onnx) + _SESSION_BYTES
@@ -83,6 +86,8 @@ class Predictor:
 
     def _run(self, numbers: Floats, codes: Codes) -> Floats:
         outputs = np.empty((len(numbers), self.signature.outputs), np.float32)
+        if self._gap_marks:
+            numbers = np.where(np.isin(numbers, self._gap_marks), np.float32("nan"), numbers)
         for start in range(0, len(numbers), self._batch):
             rows = slice(start, start + self._batch)
             feed = {"numbers": numbers[rows]}

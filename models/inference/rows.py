@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from models.data import cells
-from models.data.inputs import Codes
-from models.data.interface import Floats, Interface
+from models.data.inputs import Codes, read_cells
+from models.data.interface import Floats, Interface, NumberInput
 from models.data.vocabulary import Vocabulary
 from models.errors import Invalid, Problem
 from models.inference.names import match_names
@@ -21,6 +21,11 @@ _MOST_PROBLEMS = 20
 _NUMERIC = {int, float, bool, type(None)}
 # Further from 1970 than this, a number is seconds or 20240131, and not a count of days.
 _MOST_DAYS = 1e6
+_BOUNDS = {
+    "number": (cells.FLOAT32_MAX, "a finite number such as 1234.5"),
+    "datetime": (_MOST_DAYS, "a date such as 2024-01-31, or days since 1970"),
+}
+_ANY_NUMBER = NumberInput(name="")
 
 Pointer = Callable[[int], str]
 
@@ -30,6 +35,10 @@ class RowReader:
         self._interface = interface
         self._places = {name: place for place, name in enumerate(interface.features)}
         self._vocabularies = [Vocabulary(column.vocabulary) for column in interface.categories]
+        alike: dict[object, list[int]] = {}
+        for index, column in enumerate(interface.numbers):
+            alike.setdefault((column.type, column.unit), []).append(index)
+        self._alike = list(alike.values())
 
     def read(self, rows: Sequence[Any]) -> tuple[Floats, Codes]:
         if not rows:
@@ -42,20 +51,20 @@ class RowReader:
         shape = self._interface.shape
         size = prod(shape)
         flat = [_flat(row, shape, f"/inputs/{index}") for index, row in enumerate(rows)]
-        values = _numbers(list(chain.from_iterable(flat)), lambda at: f"/inputs/{at // size}")
+        values = self._numbers(
+            list(chain.from_iterable(flat)), _ANY_NUMBER, lambda at: f"/inputs/{at // size}"
+        )
         return values.reshape(len(rows), *shape)
 
     def _table(self, rows: Sequence[Any]) -> tuple[Floats, Codes]:
         columns = list(zip(*self._ordered(rows), strict=True))
         inputs = self._interface.numbers
         numbers = np.empty((len(rows), len(inputs)), np.float32)
-        for kind, read in (("number", _numbers), ("datetime", _days)):
-            if chosen := [index for index, column in enumerate(inputs) if column.type == kind]:
-                names = [inputs[index].name for index in chosen]
-                values = list(chain.from_iterable(columns[self._places[name]] for name in names))
-                numbers[:, chosen] = (
-                    read(values, self._pointer(rows, names)).reshape(-1, len(rows)).T
-                )
+        for chosen in self._alike:
+            names = [inputs[index].name for index in chosen]
+            values = list(chain.from_iterable(columns[self._places[name]] for name in names))
+            read = self._numbers(values, inputs[chosen[0]], self._pointer(rows, names))
+            numbers[:, chosen] = read.reshape(-1, len(rows)).T
         codes = np.empty((len(rows), len(self._vocabularies)), np.int32)
         for index, category in enumerate(self._interface.categories):
             pointer = self._pointer(rows, [category.name])
@@ -64,6 +73,36 @@ class RowReader:
             found = dict(zip(distinct, self._vocabularies[index].codes(distinct), strict=True))
             codes[:, index] = [found[cell] for cell in text]
         return numbers, codes
+
+    def _numbers(self, values: list[Any], column: NumberInput, pointer: Pointer) -> Floats:
+        """Whatever cannot be read becomes infinite, and is reported."""
+        limit, wanted = _BOUNDS[column.type]
+        plain = values
+        if column.type == "datetime":
+            plain = [str(v) if type(v) is int and v > _MOST_DAYS else v for v in values]
+        if not _NUMERIC.issuperset(map(type, plain)):
+            words = list({value for value in plain if isinstance(value, str)})
+            text = cells.clean(pl.Series(words, dtype=pl.String))
+            read = read_cells(text, column, self._interface.notation).fill_null(np.inf)
+            known = dict(zip(words, read.to_list(), strict=True))
+            plain = [
+                v if type(v) in _NUMERIC else known[v] if type(v) is str else np.inf for v in plain
+            ]
+        try:
+            numbers = np.array(plain, np.float64)
+        except OverflowError:
+            numbers = np.array([np.inf if v and abs(v) > limit else v for v in plain], np.float64)
+        if len(wrong := np.flatnonzero(np.abs(numbers) > limit)):
+            raise Invalid(
+                *(
+                    Problem(
+                        pointer=pointer(at),
+                        detail=f"Got {_shown(values[at])}, but this must be {wanted}, or null.",
+                    )
+                    for at in wrong[:_MOST_PROBLEMS].tolist()
+                )
+            )
+        return numbers.astype(np.float32)
 
     def _ordered(self, rows: Sequence[Any]) -> list[Sequence[Any]]:
         """Each row's values, in the order of the features."""
@@ -133,61 +172,6 @@ def _flat(row: Any, shape: list[int], pointer: str) -> list[Any]:
             f"or a flat array of {counted(prod(shape), 'number')}.",
         )
     return values
-
-
-def _numbers(values: list[Any], pointer: Pointer) -> Floats:
-    return _read(values, cells.numbers, cells.FLOAT32_MAX, pointer, "a finite number")
-
-
-def _days(values: list[Any], pointer: Pointer) -> Floats:
-    wanted = "a date such as 2024-01-31, or days since 1970"
-    return _read(values, cells.dates, _MOST_DAYS, pointer, wanted)
-
-
-def _read(
-    values: list[Any],
-    rule: Callable[[pl.Series], pl.Series],
-    limit: float,
-    pointer: Pointer,
-    wanted: str,
-) -> Floats:
-    """Strings go through `rule`. Whatever cannot be read becomes infinite, and is reported."""
-    plain = values
-    if not _NUMERIC.issuperset(map(type, values)):
-        words = list({value for value in values if isinstance(value, str)})
-        known = dict(zip(words, _read_words(words, rule), strict=True))
-        plain = [
-            value if type(value) in _NUMERIC else known[value] if type(value) is str else np.inf
-            for value in values
-        ]
-    try:
-        numbers = np.array(plain, np.float64)
-    except OverflowError:
-        numbers = np.array([np.inf if value and abs(value) > limit else value for value in plain])
-        numbers = numbers.astype(np.float64)
-    if len(wrong := np.flatnonzero(np.abs(numbers) > limit)):
-        raise Invalid(
-            *(
-                Problem(
-                    pointer=pointer(at),
-                    detail=f"Got {_shown(values[at])}, but this must be {wanted}, or null.",
-                )
-                for at in wrong[:_MOST_PROBLEMS].tolist()
-            )
-        )
-    return numbers.astype(np.float32)
-
-
-def _read_words(words: list[str], rule: Callable[[pl.Series], pl.Series]) -> list[float]:
-    text = cells.clean(pl.Series(words, dtype=pl.String))
-    values = rule(text).to_list()
-    if None not in values:
-        return values
-    gaps = cells.is_gap(text)
-    return [
-        (np.nan if gap else np.inf) if value is None else value
-        for value, gap in zip(values, gaps, strict=True)
-    ]
 
 
 def _texts(values: Sequence[Any], pointer: Pointer) -> list[str]:

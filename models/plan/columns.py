@@ -77,8 +77,9 @@ def with_features(
     """`interface` with the resolved features, and vocabularies from the training rows."""
     features, categorical = data.features or [], data.categorical or []
     dates, coded = set(data.dates or []), set(categorical)
+    units = {column.name: column.unit for column in dataset.info.columns}
     numbers = [
-        NumberInput(name=name, type="datetime" if name in dates else "number")
+        NumberInput(name=name, type="datetime" if name in dates else "number", unit=units[name])
         for name in features
         if name not in coded
     ]

@@ -55,6 +55,7 @@ def _resolve(
         kind=info.kind,
         shape=info.shape,
         columns=[column.name for column in info.columns],
+        notation=info.notation,
         pixel_max=info.pixel_max,
         task=target.task,
         classes=target.classes,

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from models.data.info import DatasetInfo
 from models.data.ingest.options import UploadOptions
+from models.data.interface import Interface
 from models.limits import Limits
 
 
@@ -14,14 +15,14 @@ def ingest(
     folder: Path,
     limits: Limits,
     *,
-    picture_shape: list[int] | None = None,
+    model: Interface | None = None,
 ) -> DatasetInfo:
     """Store the file `source`, which its owner calls `name`, in `folder`.
 
-    `picture_shape` is a model's, when pictures are read for it to predict from.
+    A file that is read for a `model` takes its picture size, and its notation where in doubt.
     Raises `Invalid` or `TooLarge`, and then leaves nothing in `folder`.
     """
     # Imported here, so that reading `UploadOptions` does not load every reader.
     from models.data.ingest.formats import store
 
-    return store(source, name, options, folder, limits, picture_shape)
+    return store(source, name, options, folder, limits, model)

@@ -1,6 +1,7 @@
 """Deciding what one column of a table holds, and reading it as that."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -8,12 +9,15 @@ import polars as pl
 from models.data import cells
 from models.data.info import Column, ColumnType, Stray
 from models.data.ingest.conventions import Conventions
+from models.wording import shortened
 
 _STRAYS_KEPT = 10
 _STRAY_LENGTH = 200
 # A column with this few values may be a category in another file, so its spelling is kept.
 _FEW_VALUES = 1000
 _MANY_VALUES = 20
+# The days that a spreadsheet counts to 1968 and to 2064.
+_SERIAL_DAYS = (25_000, 60_000)
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ def read_column(name: str, raw: pl.Series, conventions: Conventions) -> ReadColu
     column = _plain_numbers(name, raw, conventions) or _from_text(
         name, cells.clean(raw.cast(pl.String)), conventions
     )
+    column.warnings.extend(_serial_dates(column.info))
     return _as_compact_dates(column) or column
 
 
@@ -53,21 +58,46 @@ def _plain_numbers(name: str, raw: pl.Series, conventions: Conventions) -> ReadC
 
 
 def _from_text(name: str, written: pl.Series, conventions: Conventions) -> ReadColumn:
-    if not written.str.contains("[0-9]").any():
+    if not cells.may_hold_values(written):
         return _categories(name, written, conventions)
     text = written.set(conventions.is_gap(written), None)
     if text.null_count() == len(text):
         return _categories(name, written, conventions)
-    decimal = conventions.decimal_for(text)
-    numbers = cells.numbers(text, decimal or ".").fill_nan(None)
+    unit = _shared_unit(text)
+    bare = cells.without_unit(text, unit)
+    decimal = conventions.decimal_for(name, bare)
+    numbers = cells.numbers(bare, decimal or ".").fill_nan(None)
     if _mostly(numbers, text):
         column = _with_strays(name, "number", numbers, text, written)
-        if not (column.info.integer and _are_codes(text, column.info)):
-            column.warnings.extend(conventions.check_numbers(name, text, decimal))
-            return column
+        if not (column.info.integer and _are_codes(bare, column.info)):
+            column.warnings.extend(conventions.check_numbers(name, bare, decimal))
+            return replace(column, info=column.info.model_copy(update={"unit": unit}))
     elif _mostly(days := conventions.dates(name, text), text):
         return _with_strays(name, "datetime", days, text, written)
     return _categories(name, written, conventions)
+
+
+def _shared_unit(text: pl.Series) -> str | None:
+    """The `kg` that follows nearly every number. A few values, such as `4G`, stay labels."""
+    sample = text.drop_nulls().head(_FEW_VALUES)
+    units = cells.units(sample).drop_nulls()
+    if len(units) < 0.9 * len(sample) or sample.n_unique() <= _MANY_VALUES:
+        return None
+    unit: str = units.mode().sort()[0]
+    return unit if (units == unit).sum() >= 0.9 * len(sample) else None
+
+
+def _serial_dates(info: Column) -> list[str]:
+    """Rows to predict from will hold the same numbers, so they are not turned into dates."""
+    low, high = _SERIAL_DAYS
+    named = re.search(r"(?<![A-Za-z])(?i:date)(?![a-z])|[a-z]Date", info.name)
+    if not (named and low <= (info.minimum or 0) <= (info.maximum or 0) <= high):
+        return []
+    warning = (
+        f"Column {shortened(info.name)!r} seems to hold a spreadsheet's day numbers, and is read "
+        "as numbers. Format it as dates to learn from seasons and weekdays too."
+    )
+    return [warning] if info.type == "number" else []
 
 
 def _as_compact_dates(column: ReadColumn) -> ReadColumn | None:
@@ -148,7 +178,11 @@ def _categories(name: str, written: pl.Series, conventions: Conventions) -> Read
     counts = written.drop_nulls().alias("spelling").value_counts()
     missing, warnings = conventions.missing_among(name, counts["spelling"])
     counts = counts.filter(~pl.col("spelling").is_in(missing))
-    counts = counts.with_columns(key=cells.category_key(counts["spelling"]))
+    keys = cells.category_key(counts["spelling"])
+    if len(keys) <= _MANY_VALUES:
+        # Among a few labels 01 is 1, but among many codes 0042 may well differ from 042.
+        keys = keys.str.replace(r"^0+(\d+)$", "${1}")
+    counts = counts.with_columns(key=keys)
     distinct, filled = counts["key"].n_unique(), int(counts["count"].sum())
     kind: ColumnType = "text" if distinct > max(_MANY_VALUES, filled / 2) else "category"
     values = written if filled == written.count() else written.set(written.is_in(missing), None)
@@ -158,7 +192,7 @@ def _categories(name: str, written: pl.Series, conventions: Conventions) -> Read
         renamed = _rarer_spellings(counts)
         values = values.replace(renamed["spelling"], renamed["label"])
         pairs = ", ".join(f"{old!r} as {new!r}" for old, new in renamed.head(3).iter_rows())
-        warnings.append(f"Column {name!r} has labels that differ in case or spaces; read {pairs}.")
+        warnings.append(f"Column {name!r} spells some labels in several ways; read {pairs}.")
     info = Column(name=name, type=kind, missing=values.null_count(), distinct=distinct)
     return ReadColumn(info, values, written if filled < written.count() else None, warnings)
 

@@ -1,53 +1,64 @@
 """How a table writes decimals, dates and gaps: from the options, else from its own cells."""
 
-from dataclasses import dataclass
-
 import polars as pl
 
 from models.data import cells
-from models.data.cells import DateOrder, Decimal
+from models.data.ingest.grid import Table
 from models.data.ingest.options import UploadOptions
+from models.data.notation import DateOrder, Decimal, Notation
 from models.errors import Invalid
 
 _SAMPLE = 2000
 
 
-@dataclass(frozen=True)
 class Conventions:
-    """`decimal` and `date_order` are what the whole table shows; a column's own cells win."""
+    """A column's own cells decide, then the whole table's, then `usual`: a model's training file.
 
-    options: UploadOptions
-    delimiter: str | None
-    decimal: Decimal | None
-    date_order: DateOrder | None
+    `assumptions` are the warnings for having gone by `usual`.
+    """
 
-    @classmethod
-    def of(cls, sample: pl.Series, delimiter: str | None, options: UploadOptions) -> "Conventions":
-        text = cells.clean(sample)
+    def __init__(self, table: Table, options: UploadOptions, usual: Notation) -> None:
+        self._options = options
+        self._delimiter = table.delimiter
+        # A file that was saved with another delimiter was likely saved in another locale too.
+        self._usual = usual if usual.delimiter == table.delimiter else Notation()
+        self._orders_used: set[DateOrder] = set()
+        self.assumptions: list[str] = []
+        self.missing = usual.missing
+        if options.missing is not None:
+            self.missing = [cell.strip() for cell in options.missing.split(",")]
+        text = cells.clean(table.grid.sample)
         votes = cells.decimal_votes(text)
         leader = max(votes, key=votes.__getitem__)
-        orders = cells.date_orders(text)
-        return cls(
-            options,
-            delimiter,
-            decimal=leader if votes[leader] > 0.9 * sum(votes.values()) else None,
-            date_order=orders.pop() if len(orders) == 1 else None,
-        )
+        shown = leader if votes[leader] > 0.9 * sum(votes.values()) else None
+        self._decimal = options.decimal or shown
+        self._date_order = _only(cells.date_orders(text))
 
-    @property
-    def missing(self) -> list[str] | None:
-        given = self.options.missing
-        return None if given is None else [cell.strip() for cell in given.split(",")]
+    def notation(self) -> Notation:
+        """How the columns so far were read."""
+        return Notation(
+            delimiter=self._delimiter,
+            decimal=self._decimal,
+            date_order=self._options.date_order or _only(self._orders_used),
+            missing=self.missing,
+        )
 
     @property
     def takes_points(self) -> bool:
         """Whether 1.234 is a fraction. Semicolons go with decimal commas, so they need proof."""
-        decimal = self.options.decimal or self.decimal
-        return decimal == "." or (decimal is None and self.delimiter != ";")
+        if self._delimiter is None and self._options.decimal is None:
+            return True  # A workbook's own numbers arrive with points, whatever its text has.
+        if self._decimal is None:
+            return self._delimiter != ";" and self._usual.decimal != ","
+        return self._decimal == "."
 
     def is_gap(self, text: pl.Series) -> pl.Series:
         gaps = cells.is_gap(text)
-        return gaps | text.is_in(self.missing) if self.missing else gaps
+        if not self.missing:
+            return gaps
+        marks = cells.numbers(pl.Series(self.missing)).drop_nulls().to_list()
+        values = text.str.replace(r"[.,]0+$", "").cast(pl.Float64, strict=False)
+        return gaps | text.is_in(self.missing) | values.is_in(marks).fill_null(False)
 
     def missing_among(self, name: str, categories: pl.Series) -> tuple[list[str], list[str]]:
         """The cells that mean missing in a column of these categories, and any warning."""
@@ -62,13 +73,20 @@ class Conventions:
             return [cell for cell in cells.MISSING if cell != "NA"], [warning]
         return list(cells.MISSING), []
 
-    def decimal_for(self, text: pl.Series) -> Decimal | None:
-        if self.options.decimal:
-            return self.options.decimal
+    def decimal_for(self, name: str, text: pl.Series) -> Decimal | None:
         votes = cells.decimal_votes(text.head(_SAMPLE))
         if votes["."] == votes[","] and len(text) > _SAMPLE:
             votes = cells.decimal_votes(text.filter(text.str.contains("[.,]")))
-        return self.decimal if votes["."] == votes[","] else max(votes, key=votes.__getitem__)
+        # The option holds unless it suits no cell, as with a workbook's own numbers.
+        if (given := self._options.decimal) and (votes[given] or self._delimiter):
+            return given
+        if votes["."] != votes[","]:
+            return max(votes, key=votes.__getitem__)
+        if self._decimal or not self._usual.decimal:
+            return self._decimal
+        if (doubtful := cells.depends_on_decimal(text)).any():
+            self._assume(_first(name, text, doubtful), "decimal", self._usual.decimal)
+        return self._usual.decimal
 
     def check_numbers(self, name: str, text: pl.Series, decimal: Decimal | None) -> list[str]:
         """Refuse numbers that could be read two ways, and warn of mixed units."""
@@ -81,7 +99,7 @@ class Conventions:
         if not doubtful.any():
             return warnings
         cell = _first(name, text, doubtful)
-        if self.delimiter != ",":
+        if self._delimiter != ",":
             raise Invalid.at(
                 "/decimal",
                 f"{cell}, where the mark could set off decimals or thousands, and no other number "
@@ -92,19 +110,24 @@ class Conventions:
 
     def dates(self, name: str, text: pl.Series) -> pl.Series:
         """Days since 1970. Refuses a column of dates that could be read two ways."""
-        if self.options.date_order:
-            return cells.dates(text, self.options.date_order)
+        if self._options.date_order:
+            return cells.dates(text, self._options.date_order)
         clear = cells.dates(text)
         rest = text.filter(clear.is_null()).drop_nulls().unique()
-        if rest.is_empty():
+        if not rest.str.contains(r"\d[-/.]\d\d?[-/.]\d\d").any():
             return clear
         orders = cells.date_orders(rest)
         if not orders and rest.str.contains(r"^\d\d?\.\d\d?\.").any():
             orders = {"dmy"}
-        if not orders and self.date_order:
-            orders = {self.date_order}
-        if len(orders) == 1:
-            return cells.dates(text, orders.pop())
+        if not orders and self._date_order:
+            orders = {self._date_order}
+        if not orders and (usual := self._usual.date_order):
+            unread = clear.is_null() & text.is_not_null()
+            self._assume(_first(name, text, unread), "date_order", usual)
+            orders = {usual}
+        if order := _only(orders):
+            self._orders_used.add(order)
+            return cells.dates(text, order)
         day_first, month_first = cells.dates(text, "dmy"), cells.dates(text, "mdy")
         doubtful = day_first.ne_missing(month_first)
         dated = (day_first.is_not_null() | month_first.is_not_null()).sum()
@@ -116,6 +139,13 @@ class Conventions:
                 f"{reason}. Upload with date_order=dmy or date_order=mdy.",
             )
         return day_first
+
+    def _assume(self, cell: str, option: str, value: str) -> None:
+        self.assumptions.append(f"{cell}, read with {option}={value} as the training file was.")
+
+
+def _only(orders: set[DateOrder]) -> DateOrder | None:
+    return next(iter(orders)) if len(orders) == 1 else None
 
 
 def _first(name: str, text: pl.Series, where: pl.Series) -> str:

@@ -20,6 +20,7 @@ from models.data.dataset import write_info
 from models.data.info import DatasetInfo
 from models.data.ingest.archives import check_unpacked, checked_members, path_of
 from models.data.ingest.arrays import read_arrays
+from models.data.ingest.conventions import Conventions
 from models.data.ingest.delimited import read_delimited
 from models.data.ingest.grid import Grid, Table
 from models.data.ingest.images import is_picture, read_images
@@ -28,6 +29,8 @@ from models.data.ingest.records import read_json_lines, read_parquet
 from models.data.ingest.tables import store_table
 from models.data.ingest.text import find_encoding, open_text
 from models.data.ingest.workbooks import read_workbook
+from models.data.interface import Interface
+from models.data.notation import Notation
 from models.errors import Invalid, Problem
 from models.limits import Limits
 
@@ -79,13 +82,13 @@ def store(
     options: UploadOptions,
     folder: Path,
     limits: Limits,
-    picture_shape: list[int] | None,
+    model: Interface | None,
 ) -> DatasetInfo:
     folder.mkdir(parents=True, exist_ok=True)
     before = set(folder.iterdir())
     try:
         with TemporaryDirectory(dir=folder) as scratch:
-            upload = _Upload(options, folder, Path(scratch), limits, picture_shape)
+            upload = _Upload(options, folder, Path(scratch), limits, model)
             info = upload.read(source, name)
     except BaseException:
         for path in set(folder.iterdir()) - before:
@@ -101,7 +104,7 @@ class _Upload:
     folder: Path
     scratch: Path
     limits: Limits
-    picture_shape: list[int] | None
+    model: Interface | None
 
     def read(self, source: Path, name: str, *, unpacked: bool = False) -> DatasetInfo:
         with source.open("rb") as file:
@@ -138,7 +141,9 @@ class _Upload:
             return read_arrays(archive, members, self.folder)
         if any(map(is_picture, members)):
             self._expect("a ZIP", name, {"image_size"})
-            size = self.picture_shape or self.options.picture_size
+            size = self.options.picture_size
+            if self.model and self.model.kind == "images":
+                size = self.model.shape
             return read_images(archive, members, size, self.folder, self.limits)
         member = _only_file(members)
         with archive.open(member) as packed:
@@ -199,7 +204,8 @@ class _Upload:
         return Grid(self.scratch, self.limits)
 
     def _store(self, table: Table) -> DatasetInfo:
-        return store_table(table, self.options, self.folder)
+        usual = self.model.notation if self.model else Notation()
+        return store_table(table, Conventions(table, self.options, usual), self.folder)
 
 
 def _only_file(members: list[ZipInfo]) -> ZipInfo:

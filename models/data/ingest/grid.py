@@ -70,6 +70,8 @@ class Grid:
 
 def _select(part: pl.LazyFrame, names: list[str]) -> pl.DataFrame:
     held = part.collect_schema()
+    if held.names() == names:
+        return part.collect()
     absent = {name: pl.lit(None, pl.String) for name in names if name not in held}
     return part.with_columns(**absent).select(names).collect()
 

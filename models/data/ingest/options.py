@@ -1,9 +1,10 @@
 """The options that settle how an ambiguous upload is read."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import AfterValidator, ConfigDict, Field
 
+from models.data.notation import DateOrder, Decimal
 from models.values import Value
 
 DELIMITER_NAMES = {
@@ -55,8 +56,8 @@ class UploadOptions(Value):
     encoding: Annotated[str, Field(max_length=40), AfterValidator(_encoding)] | None = Field(
         default=None, description="A text file's encoding, such as utf-8 or cp1252."
     )
-    decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark.")
-    date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
+    decimal: Decimal | None = Field(default=None, description="The decimal mark.")
+    date_order: DateOrder | None = Field(
         default=None, description="How to read a date such as 01/02/03."
     )
     missing: str | None = Field(

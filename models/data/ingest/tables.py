@@ -13,20 +13,19 @@ from models.data.info import PREVIEW_ROWS, Column, DatasetInfo
 from models.data.ingest.columns import ReadColumn, read_column
 from models.data.ingest.conventions import Conventions
 from models.data.ingest.grid import Table
-from models.data.ingest.options import UploadOptions
 from models.errors import Invalid
 
 _MOST_WARNINGS = 50
 _PREVIEW_LENGTH = 500
 
 
-def store_table(table: Table, options: UploadOptions, folder: Path) -> DatasetInfo:
+def store_table(table: Table, conventions: Conventions, folder: Path) -> DatasetInfo:
     if not table.grid.rows:
         raise Invalid.at(
             "", "The table has no data rows. If its one row is data, set header=false."
         )
     names, warnings = _unique_names(table.names)
-    columns, parts = _read_columns(table, names, options)
+    columns, parts = _read_columns(table, names, conventions)
     kept = [position for position, column in enumerate(columns) if not column.empty]
     if not kept:
         raise Invalid.at("", "Every cell of the table is missing.")
@@ -37,6 +36,7 @@ def store_table(table: Table, options: UploadOptions, folder: Path) -> DatasetIn
     ]
     _gather(parts, kept + empty, folder / TABLE)
     warnings = [*table.warnings, *warnings, *(w for column in columns for w in column.warnings)]
+    warnings += conventions.assumptions
     if len(kept) < len(columns):
         dropped = [repr(column.info.name) for column in columns if column.empty]
         warnings.insert(0, f"Dropped the empty columns {', '.join(dropped[:20])}.")
@@ -47,6 +47,7 @@ def store_table(table: Table, options: UploadOptions, folder: Path) -> DatasetIn
         columns=[columns[position].info for position in kept],
         empty_columns=[names[position] for position in empty],
         header=table.header,
+        notation=conventions.notation(),
         shape=[len(kept)],
         preview=[dict(zip(shown, row, strict=True)) for row in zip(*shown.values(), strict=True)],
         warnings=warnings[:_MOST_WARNINGS],
@@ -72,10 +73,9 @@ def _unique_names(given: Sequence[str]) -> tuple[list[str], list[str]]:
 
 
 def _read_columns(
-    table: Table, names: list[str], options: UploadOptions
+    table: Table, names: list[str], conventions: Conventions
 ) -> tuple[list[ReadColumn], list[pl.LazyFrame]]:
     """Each column with only its first rows, and the whole of them in groups."""
-    conventions = Conventions.of(table.grid.sample, table.delimiter, options)
     columns: list[ReadColumn] = []
     parts = []
     for group in table.grid.column_groups(len(names)):

@@ -106,7 +106,8 @@ class _Pool:
         if room := count - int(sizes[taken].sum()):
             # What no unit of a class could fill is open to all classes.
             left = units[~taken][_in_proportion(sizes[~taken], strata[~taken], class_rows)]
-            return np.r_[units[taken], left[_top_up(self.sizes[left], room, needed=room == count)]]
+            more = left[_top_up(self.sizes[left], room, needed=room == count)]
+            return np.concatenate([units[taken], more])
         return units[taken]
 
     def deal(self, count: int) -> Indices:

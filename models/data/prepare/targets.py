@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from models.data.dataset import Dataset
 from models.data.interface import Indices, Interface
 from models.data.prepare.reading import Array, nameless, parts
+from models.data.vocabulary import Vocabulary
 from models.errors import Invalid
 from models.spec.data import Label
 from models.wording import listed
@@ -101,14 +102,9 @@ def class_indices(labels: Labels, classes: Sequence[Label]) -> Indices:
 
 
 def locate(labels: Sequence[Label], classes: Sequence[Label]) -> list[int]:
-    """Each label's place among `classes`, or `MISSING`. Failing an exact match, case is ignored."""
-    exact = {str(_plain(label)): place for place, label in enumerate(classes)}
-    loose = {_loose(label): place for place, label in enumerate(classes)}
-    return [exact.get(str(_plain(label)), loose.get(_loose(label), MISSING)) for label in labels]
-
-
-def _loose(label: Label) -> str:
-    return str(_plain(label)).casefold().removesuffix(".0")
+    """Each label's place among `classes`, or `MISSING`. They match as categories do."""
+    vocabulary = Vocabulary([str(_plain(label)) for label in classes])
+    return [code - 1 for code in vocabulary.codes([str(_plain(label)) for label in labels])]
 
 
 def _plain(label: Label) -> Label:
