@@ -168,7 +168,7 @@ class _Upload:
             info = self._store(read_json_lines(source, encoding, self._grid()))
         else:
             info = self._store(read_delimited(source, encoding, self.options, self._grid()))
-        if self.options.encoding or encoding.startswith(("utf", "ascii")):
+        if self.options.encoding or encoding.startswith("utf"):
             return info
         warning = f"Read the text as {encoding}. If letters look wrong, set the option encoding."
         return info.model_copy(update={"warnings": [warning, *info.warnings]})

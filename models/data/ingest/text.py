@@ -2,44 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import TextIO
 
-from charset_normalizer import from_bytes
+import chardet
 
 from models.errors import Invalid
 
 _BLOCK_BYTES = 1 << 16
 # Short files fit many code pages equally well, so only those that spreadsheets save are tried.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 def find_encoding(source: Path) -> str:
-    match = from_bytes(
-        _telling_bytes(source), cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
-    ).best()
-    if match is None:
-        raise Invalid.at(
-            "/encoding",
-            "The file is not text in UTF-8, UTF-16 or Windows-1252, nor any format that can be "
-            "uploaded. If it is text, upload it with its encoding, such as encoding=shift_jis.",
-        )
-    return match.encoding
-
-
-def _telling_bytes(source: Path) -> bytes:
-    """The first block that is not all ASCII, up to the end of a character; else the last."""
-    block = b""
+    """Judged by the first lines that are not all ASCII, however far into the file they are."""
     with source.open("rb") as file:
-        for block in iter(partial(file.read, _BLOCK_BYTES), b""):
-            if not block.isascii():
-                while not block[-1:].isascii() and len(block) < 2 * _BLOCK_BYTES:
-                    if not (more := file.read(4)):
-                        break
-                    block += more
-                break
-    return block
+        blocks = iter(lambda: file.read(_BLOCK_BYTES) + file.readline(_BLOCK_BYTES), b"")
+        block = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
+    return (chardet.detect(block, include_encodings=_ENCODINGS)["encoding"] or "utf-8").lower()
 
 
 @contextmanager
@@ -53,6 +33,6 @@ def open_text(source: Path, encoding: str) -> Iterator[TextIO]:
     except UnicodeError:
         raise Invalid.at(
             "/encoding",
-            f"Part of the file is not {encoding} text. It may be cut short, or need the option "
-            "encoding, such as encoding=cp1252.",
+            f"The file is not text in {encoding}, or only part of it is. If it is a whole table, "
+            "upload it with the option encoding, such as encoding=cp1252 or encoding=shift_jis.",
         ) from None
