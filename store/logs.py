@@ -19,7 +19,7 @@ def configure_logs(level: str, stream: TextIO | None = None) -> None:
     renderer: Processor = structlog.processors.JSONRenderer()
     if stream.isatty():
         renderer = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
-    rendering = [structlog.processors.format_exc_info, renderer]
+    rendering: list[Processor] = [structlog.processors.format_exc_info, renderer]
     number = logging.getLevelNamesMapping()[level.upper()]
     structlog.configure(
         processors=shared + rendering,

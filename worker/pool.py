@@ -17,6 +17,7 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 import psutil
@@ -39,7 +40,7 @@ log = structlog.get_logger()
 
 
 class Child:
-    def __init__(self, command: Sequence[str], settings: Settings, gpu: str | None, quiet: bool):
+    def __init__(self, command: Sequence[str], settings: Settings, quiet: bool, gpu: str | None):
         self.id = new_id("worker")
         self.gpu = gpu
         self.started = time.monotonic()
@@ -86,7 +87,7 @@ class Pool:
         quiet: bool = False,
         command: Sequence[str] = COMMAND,
     ) -> None:
-        self._spawn = lambda gpu: Child(command, settings, gpu, quiet)
+        self._spawn = partial(Child, command, settings, quiet)
         self._children = [self._spawn(gpu) for gpu in assign_gpus(processes)]
         self._lock = threading.Lock()
         self._stopping = threading.Event()

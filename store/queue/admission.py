@@ -29,7 +29,7 @@ _other = jobs.alias()
 _FRONT = union_all(
     *(
         select(
-            jobs.c["seq", "owner", "device", "turn"], owners.c.turn.label("owner_turn")
+            *jobs.c["seq", "owner", "device", "turn"], owners.c.turn.label("owner_turn")
         ).join_from(
             owners,
             jobs,

@@ -46,7 +46,9 @@ class Broker:
             task_ignore_result=True,
             task_default_queue=QUEUES["auto"],
             worker_enable_remote_control=False,
-            worker_prefetch_multiplier=1,
+            # No limit: a busy solo worker fetches nothing anyway. Under a limit, one failed
+            # acknowledgement keeps its place for ever, and the worker never fetches again.
+            worker_prefetch_multiplier=0,
             worker_hijack_root_logger=False,
             worker_redirect_stdouts=False,
         )

@@ -16,7 +16,7 @@ _END = (
     update(jobs)
     .where(jobs.c.seq == bindparam("job_seq"), jobs.c.finished_at.is_(None))
     .values(finished_at=now, turn=None, revision=jobs.c.revision + 1)
-    .returning(jobs.c["id", "started_at", "finished_at", "artifact_folder", "spec"])
+    .returning(*jobs.c["id", "started_at", "finished_at", "artifact_folder", "spec"])
 )
 _DROP_TASKS = delete(tasks).where(tasks.c.job == bindparam("job_seq"))
 

@@ -18,7 +18,7 @@ from store.queue.admission import admitting, end_turn
 from store.queue.broker import Broker
 from store.queue.endings import end_job, job_folder
 from store.queue.queue import NEW_TASK
-from store.queue.recovery import release
+from store.queue.recovery import OVERDUE, release, timed_out
 from store.records.job import ARTIFACTS, Artifact
 from store.records.workers import Identity, note_alive
 from store.settings import Settings
@@ -32,7 +32,7 @@ _CLAIM = (
     update(tasks)
     .where(_this_task, tasks.c.state == "sent")
     .values(state="running", token=tasks.c.token + 1, due_at=_lease_end)
-    .returning(tasks.c["job", "token", "work", "checkpoint"])
+    .returning(*tasks.c["job", "token", "work", "checkpoint"])
 )
 _START = (
     update(jobs)
@@ -43,10 +43,13 @@ _START = (
         attempts=jobs.c.attempts + case((jobs.c.attempts == 0, 1), else_=bindparam("restarts")),
         revision=jobs.c.revision + 1,
     )
-    .returning(jobs.c["id", "owner", "timeout_seconds"], (now - jobs.c.started_at).label("elapsed"))
+    .returning(jobs.c.id, jobs.c.owner, (now - jobs.c.started_at).label("elapsed"))
 )
 _HOLDING = (
-    select(jobs.c.status, jobs.c.progress, tasks.c.follower).join_from(tasks, jobs).where(_held)
+    select(*jobs.c["status", "progress", "timeout_seconds"], tasks.c.follower)
+    .add_columns(OVERDUE.label("overdue"))
+    .join_from(tasks, jobs)
+    .where(_held)
 )
 _RENEW = update(tasks).where(_held).values(due_at=_lease_end)
 _CHANGE_TASK = update(tasks).where(_this_task)
@@ -79,7 +82,6 @@ class Lease:
     work: Work
     checkpoint: str | None
     elapsed_seconds: float
-    timeout_seconds: float | None
 
     @property
     def folder(self) -> str:
@@ -138,7 +140,6 @@ class Leases:
             work=json.loads(row.work),
             checkpoint=row.checkpoint,
             elapsed_seconds=job.elapsed,
-            timeout_seconds=job.timeout_seconds,
         )
 
     def inputs(self, job: int) -> tuple[Plan, str]:
@@ -155,7 +156,7 @@ class Leases:
         """Write progress and publish a checkpoint. With neither, only check the lease."""
         if report == Report() and checkpoint is None:
             with self._database.read() as db:
-                if db.scalar(_HOLDING, lease.names) == "running":
+                if _may_go_on(db.execute(_HOLDING, lease.names).first()):
                     return
         # The checkpoint that this one replaces is about to be removed.
         with self._holding(lease, report, durable=checkpoint is not None) as (db, _):
@@ -220,13 +221,19 @@ class Leases:
         """A transaction for the lease's holder, which also writes its report."""
         with admitting(self._database, self._broker, durable=durable) as db:
             held = db.execute(_HOLDING, lease.names).first()
-            if held is not None and held.status == "running":
+            if held is not None and _may_go_on(held):
                 _write_report(db, lease.job, held.progress, report)
                 yield db, held
                 return
-            if held is not None:
+            if held is not None and held.status == "running":
+                end_job(db, lease.job, "failed", timed_out(held.timeout_seconds))
+            elif held is not None:
                 end_job(db, lease.job, "cancelled")
         raise Superseded
+
+
+def _may_go_on(held: Any) -> bool:
+    return held is not None and held.status == "running" and not held.overdue
 
 
 def _write_report(db: Connection, job: int, stored: str, report: Report) -> None:

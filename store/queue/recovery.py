@@ -11,6 +11,8 @@ from store.queue.broker import Broker
 from store.queue.endings import end_job
 from store.settings import Settings
 
+OVERDUE = jobs.c.started_at + jobs.c.timeout_seconds < now
+
 log = structlog.get_logger()
 
 
@@ -33,8 +35,7 @@ class Recovery:
             for job in db.scalars(select(jobs.c.seq).where(jobs.c.status == "cancelling")).all():
                 end_job(db, job, "cancelled")
             late = select(jobs.c.seq, jobs.c.timeout_seconds).where(
-                jobs.c.status.in_(("queued", "running")),
-                jobs.c.started_at + jobs.c.timeout_seconds < now,
+                jobs.c.status.in_(("queued", "running")), OVERDUE
             )
             for job, seconds in db.execute(late).all():
                 end_job(db, job, "failed", timed_out(seconds))
@@ -42,7 +43,8 @@ class Recovery:
             _unsend(db)
 
     def _take_back(self, db: Connection, which: ColumnElement[bool], cause: str) -> None:
-        query = select(tasks.c["id", "job", "losses"], jobs.c.id, jobs.c.status).join(jobs)
+        columns = tasks.c.id, tasks.c.job, tasks.c.losses, jobs.c.id, jobs.c.status
+        query = select(*columns).join(jobs)
         for task, job, losses, job_id, status in db.execute(
             query.where(tasks.c.state == "running", which)
         ).all():

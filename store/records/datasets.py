@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
 from models.data.info import DatasetInfo
 from store.database.connection import Database, now, upsert
@@ -18,12 +17,12 @@ from store.files.garbage import discard, reprieve
 from store.ids import digest, missing, new_id, plausible
 from store.records.deletions import note_deleted, was_deleted
 from store.records.job import UNFINISHED, timestamp
-from store.records.pages import Page, paged, position
+from store.records.pages import AnyRow, Page, paged, position
 
 BUILTIN = "builtin:"
 ABANDONED_SECONDS = 24 * 3600
 
-_VIEW = select(datasets.c["seq", "id", "name", "created_at"], contents.c.info).join(contents)
+_VIEW = select(*datasets.c["seq", "id", "name", "created_at"], contents.c.info).join(contents)
 
 
 class DatasetRecord(DatasetInfo):
@@ -152,6 +151,6 @@ def _read(db: Connection, owner: str, dataset_id: str) -> DatasetRecord:
     return _record(row)
 
 
-def _record(row: Row[Any]) -> DatasetRecord:
+def _record(row: AnyRow) -> DatasetRecord:
     own = {"id": row.id, "name": json.loads(row.name), "created_at": timestamp(row.created_at)}
     return DatasetRecord.model_validate(json.loads(row.info) | own)

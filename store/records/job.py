@@ -3,16 +3,17 @@
 import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field, JsonValue, TypeAdapter
-from sqlalchemy import Row, case, select
+from sqlalchemy import case, select
 
 from models.results import Progress, Result
 from models.spec.job import JobSpec
 from models.values import Value
 from store.database.connection import now
 from store.database.tables import jobs, webhooks, workers
+from store.records.pages import AnyRow
 
 Status = Literal["queued", "running", "cancelling", "succeeded", "failed", "cancelled"]
 UNFINISHED = ("queued", "running", "cancelling")
@@ -88,9 +89,9 @@ _has_worker = (
     .exists()
 )
 JOB_VIEW = select(
-    jobs.c["seq", "id", "status", "revision", "attempts", "device"],
-    jobs.c["created_at", "started_at", "finished_at"],
-    jobs.c[DOCUMENTS],
+    *jobs.c["seq", "id", "status", "revision", "attempts", "device"],
+    *jobs.c["created_at", "started_at", "finished_at"],
+    *jobs.c[DOCUMENTS],
     case((jobs.c.finished_at.is_(None), _has_worker), else_=True).label("has_worker"),
     webhooks.c.status.label("webhook_status"),
     webhooks.c.attempts.label("webhook_attempts"),
@@ -98,7 +99,7 @@ JOB_VIEW = select(
 ).select_from(jobs.outerjoin(webhooks, webhooks.c.job_id == jobs.c.id))
 
 
-def stored_job(row: Row[Any]) -> StoredJob:
+def stored_job(row: AnyRow) -> StoredJob:
     """Read a row of `JOB_VIEW`."""
     webhook: JsonValue = row.webhook_status and {
         "status": row.webhook_status,

@@ -69,7 +69,7 @@ class Jobs:
 
     def revisions(self, job_ids: Collection[str]) -> dict[str, Revision]:
         """One query for any number of waiting clients. Deleted jobs are left out."""
-        query = select(jobs.c["id", "status", "revision"]).where(jobs.c.id.in_(job_ids))
+        query = select(*jobs.c["id", "status", "revision"]).where(jobs.c.id.in_(job_ids))
         with self._database.read() as db:
             return {row.id: Revision(row.status, row.revision) for row in db.execute(query)}
 

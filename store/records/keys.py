@@ -56,7 +56,7 @@ class Keys:
                 _add(db, DEFAULT_OWNER, key, bootstrap=True)
 
     def all(self) -> list[Key]:
-        query = select(keys.c["id", "owner", "created_at", "revoked_at"]).order_by("created_at")
+        query = select(*keys.c["id", "owner", "created_at", "revoked_at"]).order_by("created_at")
         with self._database.read() as db:
             return [Key.model_validate(row._asdict()) for row in db.execute(query)]
 
@@ -72,7 +72,8 @@ class Keys:
     def owner(self, key: str) -> str | None:
         """Whose key this is, unless it is unknown or revoked."""
         with self._database.read() as db:
-            return db.scalar(_OWNER_OF, {"digest": digest(key)})
+            owner: str | None = db.scalar(_OWNER_OF, {"digest": digest(key)})
+        return owner
 
     def ever_existed(self) -> bool:
         """From its first key on, a service needs one, even if all are revoked."""

@@ -10,6 +10,7 @@ from sqlalchemy import Row
 from models.errors import Invalid
 
 Item = TypeVar("Item")
+AnyRow = Row[*tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ def position(cursor: str | None) -> int:
     return int(cursor)
 
 
-def paged(rows: Sequence[Row[Any]], limit: int, read: Callable[[Row[Any]], Item]) -> Page[Item]:
+def paged(rows: Sequence[AnyRow], limit: int, read: Callable[[AnyRow], Item]) -> Page[Item]:
     """`rows` were fetched with one more than `limit`, to learn if there is a next page."""
     cursor = str(rows[limit - 1].seq) if len(rows) > limit else None
     return Page([read(row) for row in rows[:limit]], cursor)

@@ -5,14 +5,18 @@ import shutil
 import signal
 
 import psutil
+import pytest
 from structlog.testing import capture_logs
 
 from tests.support.records import OWNER, add_dataset, stored_files, submit
 from tests.support.service import until
 
 
-def test_each_gpu_gets_a_process_and_jobs_go_to_their_device(new_cluster, tmp_path):
-    cluster = new_cluster()
+@pytest.mark.parametrize("broker", [None, "redis"])
+def test_each_gpu_gets_a_process_and_jobs_go_to_their_device(
+    new_cluster, tmp_path, request, broker
+):
+    cluster = new_cluster(broker_url=broker and request.getfixturevalue(broker).url)
     cluster.start(2, gpus="3")
     for device, visible in [("gpu", "3"), ("cpu", "-1")] * 2:
         assert cluster.answer(cluster.submit("where", device=device)).split()[1] == visible
@@ -142,3 +146,15 @@ def test_a_job_whose_own_files_are_gone_fails_and_the_queue_moves_on(new_cluster
     cluster.start()
     assert "could not use the file store" in cluster.wait(orphan).error.detail
     assert cluster.answer(behind)
+
+
+def test_a_worker_whose_task_ends_while_redis_is_down_goes_on(new_cluster, redis, tmp_path):
+    cluster = new_cluster(broker_url=redis.url)
+    cluster.start()
+    job_id = cluster.submit("deaf", gate=tmp_path / "gate")
+    cluster.pid(job_id)
+    redis.kill()
+    (tmp_path / "gate").touch()
+    worker = cluster.answer(job_id)
+    redis.restart()
+    assert cluster.answer(cluster.submit("where")).split()[0] == worker

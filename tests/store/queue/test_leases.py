@@ -139,3 +139,13 @@ def test_the_timeout_runs_from_the_first_start(store):
     store.recovery.recover()
     assert job(store, job_id).error.code == "timeout"
     assert sent(store) == []
+
+
+def test_a_job_that_ends_late_times_out_even_between_two_sweeps(store):
+    join(store)
+    job_id = submit(store, timeout_seconds=100)
+    lease = take(store)
+    backdate(store, jobs.c.started_at, 200)
+    with pytest.raises(Superseded):
+        store.leases.finish(lease, NOTHING, Finished(RESULT, []), [])
+    assert job(store, job_id).error.code == "timeout"
