@@ -65,17 +65,23 @@ def _footer(tail: Sequence[Row]) -> Sequence[Row]:
 
 
 def _is_note(row: Row, above: Sequence[Row]) -> bool:
-    """One remark, where the rows above have several cells."""
+    """One remark in the first column, unlike the cells above it, whose rows have several."""
     text = _filled(row)
-    if len(text) > 1 or max(len(_filled(other)) for other in above) == 1:
+    full = [other for other in above if len(_filled(other)) > 1]
+    if len(text) > 1 or not full or (column := _start(row)) > min(map(_start, full)):
         return False
-    column = next(position for position, cell in enumerate(row) if cell and cell.strip())
-    labels = [cell for other in above if (cell := other[column]) and len(_filled(other)) > 1]
-    among_numbers = bool(labels) and not any(map(_has_word, labels)) and _has_word(text[0])
-    prose = (
-        bool(_NOTE.match(text[0])) and sum(map(bool, map(_NOTE.match, labels))) <= len(labels) / 5
-    )
-    return text[0].startswith(COMMENT_MARKS) or among_numbers or prose
+    labels = [cell for other in full if (cell := other[column])]
+    numbers = all(re.search(r"\d", label) and not _has_word(label) for label in labels)
+    usual = sum(map(_is_remark, labels)) > len(labels) / 5
+    return not usual and (_is_remark(text[0]) or (bool(labels) and numbers and _has_word(text[0])))
+
+
+def _is_remark(cell: str) -> bool:
+    return cell.startswith(COMMENT_MARKS) or bool(_NOTE.match(cell))
+
+
+def _start(row: Row) -> int:
+    return next(position for position, cell in enumerate(row) if cell and cell.strip())
 
 
 def _is_total(rows: Sequence[Row]) -> bool:

@@ -39,6 +39,8 @@ def read_delimited(source: Path, encoding: str, options: UploadOptions, grid: Gr
         raise Invalid.at("", "The file is not a table: it has a cell of over 16 MB.") from None
     rows = [row for row, _ in numbered]
     layout = find_layout(rows, header=options.header, titles=options.skip_rows is None)
+    if not (options.delimiter or declared):
+        _refuse_split_column(rows, layout, dialect)
     names = _names(layout, rows[layout.start :])
     above += numbered[layout.start - 1][1] if layout.start else 0
     with open_text(source, encoding) as file:
@@ -63,6 +65,20 @@ def _head_lines(lines: Iterator[str]) -> list[str]:
         if size > _HEAD_CHARACTERS and len(head) >= 10:
             break
     return head
+
+
+def _refuse_split_column(rows: list[list[str]], layout: Layout, dialect: Dialect) -> None:
+    """One column of cells such as `1,5` or `A 1` looks like a title above two."""
+    if layout.names is not None or layout.start != 1 or len(rows[0]) != 1:
+        return
+    data = [row for row in rows[1:] if row]
+    decimals = all(re.fullmatch(r"[+-]?[\d.]+(,\d+)?", ",".join(row)) for row in data)
+    if dialect.delimiter == " " or (dialect.delimiter == "," and decimals):
+        raise Invalid.at(
+            "/delimiter",
+            f"{rows[0][0][:60]!r} could name one column, or be a title above several. Upload with "
+            "delimiter=semicolon for one column, or with the delimiter that sets them apart.",
+        )
 
 
 def _names(layout: Layout, data: list[list[str]]) -> list[str]:

@@ -88,7 +88,9 @@ class _Head:
 
     def first_of_data(self, row: int) -> int:
         """Rows with many empty cells are data too, when what they hold fits its columns."""
-        while row and self._has_values(row - 1) and not self._misfit(row - 1):
+        while row and not self._misfit(row - 1):
+            if not (self._has_values(row - 1) or self._recurs(row - 1)):
+                break
             row -= 1
         return row
 
@@ -96,16 +98,15 @@ class _Head:
         if not self.after(row):
             return self._all_words(row)
         if not self._has_values(row) and not self._misfit(row):
+            # Only a first column, of row numbers, often goes unnamed.
+            if set(self.typed) - {0} and not self._recurs(row):
+                raise self._unsure(row, "nothing above the columns of numbers or dates")
             return not self._recurs(row)
         misfit = self._misfit(row)
         if misfit > 0.5 or self._numbers_are_names(row):
             return True
         if misfit == 0.5 and not self._recurs(row):
-            raise Invalid.at(
-                "/header",
-                f"The row {self._quote(row)} has both words and numbers above columns of numbers, "
-                "so it could be the header or data. Upload with header=true or header=false.",
-            )
+            raise self._unsure(row, "both words and numbers above columns of numbers")
         return False
 
     def continues_header(self, row: int) -> bool:
@@ -129,6 +130,13 @@ class _Head:
             f"Skipped rows above the data: {', '.join(quoted[:5])}. "
             "The options skip_rows and header say where the table starts."
         ]
+
+    def _unsure(self, row: int, has: str) -> Invalid:
+        return Invalid.at(
+            "/header",
+            f"The row {self._quote(row)} has {has}, so it could be the header or data. "
+            "Upload with header=true or header=false.",
+        )
 
     def _typed_columns(self, rows: list[int]) -> dict[int, str]:
         typed = {}

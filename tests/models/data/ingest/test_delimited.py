@@ -133,6 +133,19 @@ def test_repeated_and_odd_names_are_kept_apart(read):
     assert found == {name: [n] for n, name in enumerate(names, 1)}
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "n,colour\n1,#ff0000\n2,#00ff00\n,#0000ff\n",
+        "colour,n\n#ff0000,1\n#00ff00,2\n#0000ff,\n",
+        "colour,n\nred,1\ntan,2\nyellow,\n",
+        "red,,\nred,1,2\ntan,3,4\n",
+    ],
+)
+def test_a_first_or_last_row_with_one_cell_is_still_data(read, content):
+    assert read(content).info.rows == 3
+
+
 def test_short_rows_are_padded_and_counted(read):
     dataset = read("a,b,c\n1,2,3\n4,5\n6,7,8\n")
     assert values(dataset)["c"] == [3, None, 8]
@@ -143,6 +156,13 @@ def test_short_rows_are_padded_and_counted(read):
     ("content", "option", "setting", "expected"),
     [
         ("a,b;c\nd,e;f\n", "delimiter", "semicolon", {"a,b": ["d,e"], "c": ["f"]}),
+        ("x\n14,41\n2,5\n", "delimiter", ";", {"x": [14.41, 2.5]}),
+        (
+            "p,a,\nq,b,1\nr,c,2\n",
+            "header",
+            False,
+            {"column_1": list("pqr"), "column_2": list("abc"), "column_3": [None, 1, 2]},
+        ),
         ("a,7\n1,2\n3,4\n", "header", True, {"a": [1, 3], "7": [2, 4]}),
         ("a;b\nx;1.234\ny;5\n", "decimal", ",", {"a": ["x", "y"], "b": [1234, 5]}),
         ("a;b\nx;1,234\ny;5\n", "decimal", ",", {"a": ["x", "y"], "b": [1.234, 5]}),

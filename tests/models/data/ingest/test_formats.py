@@ -36,7 +36,7 @@ def parquet(frame):
 
 FILES = {
     "a.xlsx": workbook({"Data": ROWS}),
-    "formatted.xlsx": workbook({"Φύλλο1": [], "Φύλλο2": ROWS, "Φύλλο3": []}, formatted_rows=50),
+    "formatted.xlsx": workbook({"表1": [], "表2": ROWS, "表3": []}, formatted_rows=50),
     "titled.xlsx": workbook({"About": [["Notes"]], "Data": [["Survey"], [], *ROWS]}, corner=(2, 1)),
     "a.parquet": parquet(FRAME),
     "narrow.parquet": parquet(
