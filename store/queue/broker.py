@@ -1,5 +1,6 @@
 """The Celery app. A message carries only a task's id, so losing or repeating one is harmless."""
 
+import ssl
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -52,6 +53,9 @@ class Broker:
             worker_hijack_root_logger=False,
             worker_redirect_stdouts=False,
         )
+        if self._url.startswith("rediss:"):
+            # Kombu's default is to trust any certificate.
+            app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
         if self.embedded:
             app.conf.broker_transport = "store.queue.embedded:Transport"
         else:
