@@ -59,7 +59,7 @@ class Cluster(ExitStack):
 @pytest.fixture
 def new_cluster(tmp_path):
     with ExitStack() as stack:
-        yield lambda **settings: stack.enter_context(Cluster(tmp_path, **settings))
+        yield lambda folder=tmp_path, **settings: stack.enter_context(Cluster(folder, **settings))
 
 
 @pytest.fixture(scope="module")
