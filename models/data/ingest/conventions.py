@@ -1,5 +1,8 @@
 """How a table writes decimals, dates and gaps: from the options, else from its own cells."""
 
+from copy import copy
+from typing import Self
+
 import polars as pl
 
 from models.data import cells
@@ -43,11 +46,16 @@ class Conventions:
             missing=self.missing,
         )
 
+    def with_points(self) -> Self:
+        """For numbers that the format itself typed: how the table's text is written is moot."""
+        pointed = copy(self)
+        pointed._decimal = "."
+        pointed._options = self._options.model_copy(update={"decimal": "."})
+        return pointed
+
     @property
     def takes_points(self) -> bool:
         """Whether 1.234 is a fraction. Semicolons go with decimal commas, so they need proof."""
-        if self._delimiter is None and self._options.decimal is None:
-            return True  # A workbook's own numbers arrive with points, whatever its text has.
         if self._decimal is None:
             return self._delimiter != ";" and self._usual.decimal != ","
         return self._decimal == "."
@@ -74,12 +82,11 @@ class Conventions:
         return list(cells.MISSING), []
 
     def decimal_for(self, name: str, text: pl.Series) -> Decimal | None:
+        if self._options.decimal:
+            return self._options.decimal
         votes = cells.decimal_votes(text.head(_SAMPLE))
         if votes["."] == votes[","] and len(text) > _SAMPLE:
             votes = cells.decimal_votes(text.filter(text.str.contains("[.,]")))
-        # The option holds unless it suits no cell, as with a workbook's own numbers.
-        if (given := self._options.decimal) and (votes[given] or self._delimiter):
-            return given
         if votes["."] != votes[","]:
             return max(votes, key=votes.__getitem__)
         if self._decimal or not self._usual.decimal:

@@ -60,6 +60,7 @@ _PROMISED: dict[str, Format] = {
     ".npz": "an NPZ",
     ".zip": "a ZIP",
 }
+_JSON_START = r'(\s*(#|//|```).*\n){0,5}\s*((\[\s*)?\{\s*"|\[\s*\[)'
 _CELL_OPTIONS = {"decimal", "date_order", "missing"}
 _SHEET_OPTIONS = {"header", "skip_rows", *_CELL_OPTIONS}
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
@@ -163,7 +164,7 @@ class _Upload:
             start = file.read(4096)
         if len(re.findall(r"[\x00-\x08\x0e-\x1a\ue000-\uf8ff]", start)) > 2 + len(start) / 50:
             raise Invalid.at("", f"The file is not text, nor a format that is known. {_ACCEPTED}")
-        if re.match(r'\s*(\[\s*)?\{\s*"|\s*\[\s*\[', start):
+        if re.match(_JSON_START, start):
             self._expect("text", name, {"encoding", *_CELL_OPTIONS})
             info = self._store(read_json_lines(source, encoding, self._grid()))
         else:

@@ -1,6 +1,6 @@
 """A table's cells on their way in: written a batch of rows at a time, read back by columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -78,10 +78,14 @@ def _select(part: pl.LazyFrame, names: list[str]) -> pl.DataFrame:
 
 @dataclass(frozen=True)
 class Table:
-    """What a format's reader found. A column's name is empty where the file gives none."""
+    """What a format's reader found. A column's name is empty where the file gives none.
+
+    `typed` has the positions of the columns whose numbers the format stores as numbers.
+    """
 
     grid: Grid
     names: Sequence[str]
     header: bool = True
     delimiter: str | None = None
+    typed: Collection[int] = ()
     warnings: Sequence[str] = field(default_factory=list)

@@ -11,6 +11,7 @@ from pydantic_core import from_json
 from models.data import cells
 from models.data.ingest.archives import check_unpacked
 from models.data.ingest.grid import Grid, Table, fields
+from models.data.ingest.layout import COMMENT_MARKS
 from models.data.ingest.text import open_text
 from models.errors import Invalid
 from models.limits import Limits
@@ -55,22 +56,26 @@ def _as_cells(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
 def read_json_lines(source: Path, encoding: str, grid: Grid) -> Table:
     names: dict[str, None] = {}
     nested: set[str] = set()
+    worded: set[str] = set()
     with open_text(source, encoding) as file:
         for records in _blocks(file):
             names.update(dict.fromkeys(key for record in records for key in record))
             columns = []
             for name, field in zip(names, fields(len(names)), strict=True):
                 values = [record.get(name) for record in records]
-                if not {list, dict}.isdisjoint(map(type, values)):
+                kinds = set(map(type, values)) - {type(None)}
+                if kinds & {list, dict}:
                     nested.add(name)
-                columns.append(_as_text(values).alias(field))
+                if str in kinds:
+                    worded.add(name)
+                columns.append(_as_text(values, kinds).alias(field))
             grid.add(pl.DataFrame(columns))
     warnings = [f"Column {name!r} holds lists or objects, kept as text." for name in sorted(nested)]
-    return Table(grid, list(names), delimiter=",", warnings=warnings)
+    typed = {position for position, name in enumerate(names) if name not in worded}
+    return Table(grid, list(names), delimiter=",", typed=typed, warnings=warnings)
 
 
-def _as_text(values: list[Any]) -> pl.Series:
-    kinds = set(map(type, values)) - {type(None)}
+def _as_text(values: list[Any], kinds: set[type]) -> pl.Series:
     if kinds == {float}:
         return pl.Series(values, dtype=pl.Float64).cast(pl.String)
     if kinds - {str}:
@@ -86,6 +91,7 @@ def _blocks(file: TextIO) -> Iterator[list[Record]]:
     """The objects of a file with one on each line, or with all of them in one array."""
     number = 0
     while lines := file.readlines(_BLOCK_CHARACTERS):
+        lines = ["\n" if line.startswith(COMMENT_MARKS) else line for line in lines]
         if not number and next(filter(str.strip, lines), "").lstrip().startswith("["):
             yield _objects("".join(lines) + file.read(), "The file")
             return

@@ -76,13 +76,15 @@ def _read_columns(
     table: Table, names: list[str], conventions: Conventions
 ) -> tuple[list[ReadColumn], list[pl.LazyFrame]]:
     """Each column with only its first rows, and the whole of them in groups."""
+    pointed = conventions.with_points()
     columns: list[ReadColumn] = []
     parts = []
     for group in table.grid.column_groups(len(names)):
         stored = {}
         for raw in group:
             position = len(columns)
-            column = read_column(names[position], raw, conventions)
+            typed = position in table.typed or raw.dtype != pl.String
+            column = read_column(names[position], raw, pointed if typed else conventions)
             stored[value_field(position)] = column.values
             if column.written is not None:
                 stored[written_field(position)] = column.written

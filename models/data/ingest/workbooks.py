@@ -21,7 +21,8 @@ def read_workbook(source: Path, options: UploadOptions, grid: Grid) -> Table:
     layout = find_layout(head, header=options.header, titles=options.skip_rows is None)
     warnings += layout.warnings + keep_data_rows([sheet.slice(layout.start)], layout.names, grid)
     names = layout.names or [""] * sheet.width
-    return Table(grid, names, header=layout.names is not None, warnings=warnings)
+    typed = _typed_columns(text, book, name, (options.skip_rows or 0) + layout.start)
+    return Table(grid, names, header=layout.names is not None, typed=typed, warnings=warnings)
 
 
 def _choose_sheet(
@@ -70,3 +71,15 @@ def _with_exact_numbers(text: pl.DataFrame, book: fastexcel.ExcelReader, name: s
         rounded = (written.cast(pl.Float64, strict=False) != number).fill_null(False)
         columns.append(number.cast(pl.String).zip_with(rounded, written))
     return pl.DataFrame(dict(zip(fields(text.width), columns, strict=True)))
+
+
+def _typed_columns(
+    text: pl.DataFrame, book: fastexcel.ExcelReader, name: str, start: int
+) -> set[int]:
+    """Columns with no digits in their text cells. Read as a boolean, a text cell is null."""
+    flags = _load(book, name, "boolean").to_polars()
+    return {
+        position
+        for position, (written, flag) in enumerate(zip(text[start:], flags[start:], strict=True))
+        if not written.filter(flag.is_null()).str.contains(r"\d").any()
+    }

@@ -43,6 +43,7 @@ FILES = {
         FRAME.cast({"height": pl.Float32, "city": pl.Categorical, "day": pl.Datetime("ns")})
     ),
     "a.jsonl": FRAME.write_ndjson().encode(),
+    "commented.jsonl": f"// made by hand\n{FRAME.write_ndjson()}".encode(),
     "a.json": FRAME.write_json().encode(),
     "a.jsonl.gz": gzip.compress(FRAME.write_ndjson().encode()),
     "a.csv.gz": gzip.compress(FRAME.write_csv().encode()),
@@ -63,11 +64,12 @@ def test_two_sheets_of_data_need_the_option_sheet(read):
     assert "Did you mean 'Now'" in str(read.refusal(book, sheet="now"))
 
 
-def test_a_workbooks_own_numbers_survive_text_with_decimal_commas(read):
-    book = workbook({"Data": [["a", "b"], [1.234, "1,5"], [2.125, "2,25"]]})
-    assert values(read(book)) == {"a": [1.234, 2.125], "b": [1.5, 2.25]}
-    book = workbook({"Data": [["a", "b"], [1.5, "1,500"], [2.125, "2,250"]]})
-    assert values(read(book, decimal=",")) == {"a": [1.5, 2.125], "b": [1.5, 2.25]}
+def test_numbers_stored_as_numbers_survive_text_with_decimal_commas(read):
+    frame = pl.DataFrame({"a": [1.234, 2.125], "b": ["1,5", "2,25"], "c": ["1.234", "7"]})
+    expected = {"a": [1.234, 2.125], "b": [1.5, 2.25], "c": [1234, 7]}
+    book = workbook({"Data": [frame.columns, *frame.rows()]})
+    for content in (book, parquet(frame), frame.write_ndjson()):
+        assert values(read(content)) == values(read(content, decimal=",", missing="x")) == expected
 
 
 def test_json_rows_may_differ_in_their_keys(read):
