@@ -6,11 +6,9 @@ The API imports this module to name them, so each imports its heavy libraries it
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
-from zipfile import is_zipfile
 
 from api.predictors import ModelFiles
 from models.data.info import DatasetInfo
-from models.data.ingest import ingest
 from models.data.ingest.options import UploadOptions
 from models.limits import Limits
 from models.plan.types import Plan
@@ -49,14 +47,9 @@ def predict_file(
     model: ModelFiles, source: Path, name: str, options: UploadOptions, limits: Limits
 ) -> Path:
     """Write the predictions for an image or a whole dataset beside it, as JSON."""
-    predictor = _predictor(model)
-    if predictor.signature.kind != "table" and not is_zipfile(source):
-        predictions = predictor.predict_image(source.read_bytes())
-    else:
-        folder = source.with_name("dataset")
-        folder.mkdir()
-        ingest(source, name, options, folder, limits)
-        predictions = predictor.predict_dataset(_dataset(folder))
+    from models.inference import files
+
+    predictions = files.predict_file(_predictor(model), source, name, options, limits)
     answer = source.with_name("predictions.json")
     answer.write_text(predictions.model_dump_json(), encoding="utf-8")
     return answer

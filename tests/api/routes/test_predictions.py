@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from sklearn.datasets import load_digits
 
-from tests.api.samples import FLOWERS, JSON, pointers, refusal, submit, upload
+from tests.api.samples import FLOWERS, JSON, pointers, refusal, submit, upload, zipped
 from tests.support.service import until
 
 CELLS = [line.split(",") for line in FLOWERS.splitlines()[1:]]
@@ -48,6 +48,9 @@ def test_an_image_is_answered(service):
     [as_image] = service.http.post(path, content=picture.getvalue()).json()["probabilities"]
     [as_row] = service.http.post(path, json={"inputs": [digit.tolist()]}).json()["probabilities"]
     assert as_image == pytest.approx(as_row, abs=0.01)
+    archive = zipped({"0/first.png": picture.getvalue()})
+    [in_zip] = service.http.post(path, content=archive).json()["probabilities"]
+    assert in_zip == pytest.approx(as_image, abs=1e-6)
     refusal(service.http.post(path, content=picture.getvalue()[:60]), 422)
 
     service.http.delete(f"/v1/jobs/{job['id']}")
