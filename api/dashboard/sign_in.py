@@ -36,7 +36,8 @@ def sign_in(
     if store.keys.owner(key) is None:
         return page(request, "sign_in.html", 401, refused=True)
     reply = RedirectResponse("/", 303)
-    secure = request.url.scheme == "https"
+    # Behind a proxy that ends TLS, only the browser knows that the page came over HTTPS.
+    secure = request.headers.get("origin", "").startswith("https://")
     reply.set_cookie(COOKIE, key, httponly=True, samesite="strict", secure=secure)
     return reply
 

@@ -66,7 +66,7 @@ function showRoles(plan, data) {
     const [cell, button] = [row.querySelector(".role"), row.querySelector("button")];
     if (role === "target") cell.replaceChildren(element("b", { className: "lead" }, "Target"));
     else if (role in INPUTS) cell.replaceChildren(INPUTS[role]);
-    else cell.replaceChildren(element("span", { className: "soft" }, reason ?? ""));
+    else cell.replaceChildren(element("span", { className: "soft" }, reason ?? "–"));
     cell.title = reason ?? "";
     button.hidden = !(role in INPUTS || excluded.has(name));
     button.textContent = excluded.has(name) ? "Put back" : "Leave out";
@@ -119,15 +119,17 @@ function mark(spans) {
   part("mirror").replaceChildren(...pieces, text.slice(at), "\n");
 }
 
-on("change", "#start select", (select) =>
+function choose(field, value) {
   edit((data) => {
-    data[select.name] = select.value || undefined;
+    data[field] = value || undefined;
     delete data.classes;
-    if (select.name !== "target") return;
+    if (field !== "target") return;
     for (const pin of PINS) delete data[pin];
-    data.exclude = data.exclude?.filter((name) => name !== select.value);
-  }),
-);
+    data.exclude = data.exclude?.filter((name) => name !== value);
+  });
+}
+
+on("change", "#start select", (select) => choose(select.name, select.value));
 
 on("click", "[data-column] button", (button) =>
   edit((data) => {
@@ -155,4 +157,8 @@ on("submit", "#start", (_, event) => {
   });
 });
 
-if (form) check();
+if (form) {
+  // On a slow connection, choices can be made before this script arrives.
+  for (const [field, value] of [...new FormData(form)]) if (value) choose(field, value);
+  check();
+}

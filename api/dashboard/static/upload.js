@@ -34,12 +34,16 @@ async function upload() {
 
 const start = () => file && attempt(form, form.querySelector(".note"), upload);
 
-on("change", "#upload [type=file]", (input) => {
+function take(input) {
   file = input.files[0] ?? file;
   // Otherwise choosing the same file again, once mended, would be no change.
   input.value = "";
   start();
-});
+}
+
+// On a slow connection, a file can be chosen before this script arrives.
+if (form) take(form.querySelector("[type=file]"));
+on("change", "#upload [type=file]", take);
 on("submit", "#upload", (_, event) => {
   event.preventDefault();
   start();

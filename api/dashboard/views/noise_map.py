@@ -99,6 +99,8 @@ def noise_map(
 def ranking(candidates: Sequence[Candidate]) -> list[tuple[Cell, Bar | None]]:
     """The scale fits the shortlist, so that hopeless candidates do not flatten it."""
     cells = [_cell(candidate, candidates, best=None) for candidate in candidates]
+    # After one fit a candidate has no gain yet, and its score says more of the fold than of it.
+    cells.sort(key=lambda cell: bool(cell.candidate.noise) and cell.shares is None)
     ends = [0.0, *(end for cell in cells[:SHORTLIST] for end in cell.shares or ())]
     span = (max(ends) - min(ends)) or 1.0
 

@@ -39,10 +39,12 @@ class Plot:
 
 
 class Ruler(leather.Scale):  # type: ignore[misc]
-    """A scale from its first tick to its last."""
+    """A scale from its first tick to `end`, which is by default its last."""
 
-    def __init__(self, ticks: list[float], warp: Callable[[float], float] = float) -> None:
-        self._ticks, self._warp = ticks, warp
+    def __init__(
+        self, ticks: list[float], warp: Callable[[float], float] = float, end: float | None = None
+    ) -> None:
+        self._ticks, self._warp, self._end = ticks, warp, ticks[-1] if end is None else end
 
     @classmethod
     def linear(cls, low: float, high: float) -> "Ruler":
@@ -56,12 +58,11 @@ class Ruler(leather.Scale):  # type: ignore[misc]
 
     @classmethod
     def counting(cls, high: float) -> "Ruler":
-        """Whole numbers from zero."""
-        ruler = cls.linear(0, high)
-        if all(abs(tick - round(tick)) < 1e-9 for tick in ruler.ticks()):
-            return ruler
-        step = ceil(high / 5)
-        return cls([*range(0, ceil(high) + step, step)])
+        """Whole numbers from zero. It ends at `high`, so that a curve fills the width."""
+        step = cls.linear(0, high).ticks()[1]
+        if abs(step - round(step)) > 1e-9:
+            step = ceil(high / 5)
+        return cls([*range(0, floor(high) + 1, round(step))], end=high)
 
     @classmethod
     def logarithmic(cls, low: float, high: float) -> "Ruler":
@@ -76,7 +77,7 @@ class Ruler(leather.Scale):  # type: ignore[misc]
         return self._ticks
 
     def project(self, value: float, start: float, end: float) -> float:
-        low, high = self._warp(self._ticks[0]), self._warp(self._ticks[-1])
+        low, high = self._warp(self._ticks[0]), self._warp(self._end)
         return round(start + (end - start) * (self._warp(value) - low) / (high - low), 1)
 
 

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.support.service import Service
+from tests.support.service import Service, until
 
 MARKUP = "<img src=x onerror=alert(1)>"
 LABEL = "<script>alert(2)</script>"
@@ -72,6 +72,21 @@ def test_a_csv_becomes_a_live_study_a_noise_map_and_a_model(page, service, endle
     digest = hashlib.sha256(download.value.path().read_bytes()).hexdigest()
     assert {a["name"]: a["sha256"] for a in job["artifacts"]}["model.keras"] == digest
     assert page.locator("img").count() == 0
+
+
+def test_choices_made_before_the_script_arrives_are_kept(page):
+    held = []
+
+    def release():
+        until(lambda: page.wait_for_timeout(10) or held).pop().continue_()
+
+    page.route("**/main.js", lambda route: held.append(route))
+    page.goto("/", wait_until="commit")
+    choose(page, "early.csv", table(60))
+    release()
+    page.get_by_label("Column to predict").select_option("kind")
+    release()
+    expect(page.get_by_role("row", name="kind category")).to_contain_text("Target")
 
 
 def test_a_prediction_is_the_apis_and_its_label_stays_text(page, service, finished):

@@ -63,6 +63,13 @@ def test_the_sign_in_form_is_bounded(locked):
     assert httpx.post(f"{locked.url}/sign-in", data={"key": "k" * 10_000}).status_code == 413
 
 
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_the_cookie_is_secure_behind_a_proxy_that_ends_tls(locked, scheme):
+    origin = {"Origin": locked.url.replace("http", scheme)}
+    reply = httpx.post(f"{locked.url}/sign-in", data={"key": "k" * 40}, headers=origin)
+    assert ("Secure" in reply.headers["set-cookie"]) == (scheme == "https")
+
+
 def test_another_owner_sees_nothing(locked):
     job = locked.submit(WINE)["id"]
     dataset = locked.upload("private.csv", b"a,b\n1,2\n3,4\n")["id"]

@@ -66,3 +66,10 @@ def test_a_hopeless_candidate_does_not_flatten_the_intervals():
     assert first.zero < first.low < first.estimate < first.high
     assert first.high - first.low > 50
     assert last.high == 0
+
+
+def test_candidates_without_a_gain_yet_are_ranked_last():
+    control, proven = candidate(gain=None), candidate({"at": "a", "stddev": 0.1})
+    fresh = candidate({"at": "z", "stddev": 0.1}, gain=None, status="running")
+    ranked = [cell.candidate for cell, _ in ranking([control, fresh, proven])]
+    assert ranked == [control, proven, fresh]
