@@ -1,5 +1,6 @@
 """One job from start to end: upload, submit, show progress, save, and show the result."""
 
+import textwrap
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -35,7 +36,8 @@ def run(client: Client, request: Request, out: Path | None, *, own: bool, as_jso
         if job.artifacts:
             console.note()
             console.note("Saved in ", console.styled(str(folder), "bold"), ":")
-            console.note(console.styled(f"  {'  '.join(path.name for path in saved)}", "dim"))
+            for names in textwrap.wrap("  ".join(path.name for path in saved), 76):
+                console.note(console.styled(f"  {names}", "dim"))
     if job.status != "succeeded":
         raise JobFailed(job)
 

@@ -51,6 +51,7 @@ def jobs(
 def show(job: str, wait: bool, url: str | None, as_json: bool) -> None:
     """Show a job's progress or results. JOB is an id, or a saved folder."""
     from dither import saving
+    from dither.output import console
     from dither.output.jobs import show
     from dither.running import ending
     from dither_client import JobFailed
@@ -63,6 +64,8 @@ def show(job: str, wait: bool, url: str | None, as_json: bool) -> None:
     show(found, as_json=as_json)
     if wait and found.status != "succeeded":
         raise JobFailed(found)
+    if found.error and not as_json:
+        console.prose(found.error.detail)
 
 
 @click.command()

@@ -27,6 +27,11 @@ def line(*parts: Cell) -> None:
     _console(sys.stdout).print(Text.assemble(*map(_text, parts)), soft_wrap=True)
 
 
+def prose(text: Cell) -> None:
+    """A line that a terminal breaks between words, as it is not for copying."""
+    _console(sys.stdout).print(_text(text))
+
+
 def note(*parts: Cell) -> None:
     _console(sys.stderr).print(Text.assemble(*map(_text, parts)), soft_wrap=True)
 
@@ -40,7 +45,7 @@ def warnings(texts: Sequence[str]) -> None:
     if texts:
         line()
     for text in texts:
-        line(styled("Warning: ", "yellow"), text)
+        prose(Text.assemble(styled("Warning: ", "yellow"), styled(text)))
 
 
 def table(head: Sequence[str], rows: Iterable[Sequence[Cell]], *, align: str = "") -> None:

@@ -82,7 +82,7 @@ def _show_training(job: Job, result: Result) -> None:
 
 
 def _show_study(job: Job, result: Result, study: Study) -> None:
-    line(styled(study.summary, f"bold {COLOURS.get(study.verdict, '')}"))
+    console.prose(styled(study.summary, f"bold {COLOURS.get(study.verdict, '')}"))
     line()
     control = "Control" if job.spec["noise"] else "No noise"
     if study.recommended:

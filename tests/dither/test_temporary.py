@@ -49,7 +49,7 @@ def test_a_study_goes_from_a_file_to_a_verdict_a_model_and_a_report(start, table
     assert out.splitlines()[0] == study["summary"]
     assert "Gaussian 0.3 at input" in out
     assert {"model.onnx", "report.html"} <= {path.name for path in folder.iterdir()}
-    ours = re.compile(r"$|Read | *\d+% |Saved in |  history\.csv")
+    ours = re.compile(r"$|Read | *\d+% |Saved in |  history\.csv|  saved_model\.zip")
     assert [line for line in err.splitlines() if not ours.match(line)] == []
 
 

@@ -48,7 +48,9 @@ def test_an_unknown_column_names_the_option_and_leaves_nothing(dither, service, 
 def test_a_failed_job_exits_with_its_cause(dither, service, table):
     optimizer = 'training.optimizer={"type": "sgd", "learning_rate": 1e30}'
     options = ["--target", "height", "--set", optimizer, "--url", service.url]
-    assert "learning_rate" in dither("train", table, *options, code=1).stderr
+    told = dither("train", table, *options, code=1)
+    assert "learning_rate" in told.stderr
+    assert "learning_rate" in dither("show", told.stdout.split()[0], "--url", service.url).stdout
 
 
 def test_ctrl_c_cancels_the_job(service, tmp_path):
