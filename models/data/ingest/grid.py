@@ -64,7 +64,7 @@ class Grid:
     def shelve(self, frame: pl.LazyFrame) -> pl.LazyFrame:
         """The same frame, on disk."""
         path = self._scratch / f"{next(self._numbers)}.arrow"
-        frame.sink_ipc(path)
+        frame.collect().write_ipc(path)
         return pl.scan_ipc(path, glob=False)
 
 
