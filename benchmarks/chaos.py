@@ -72,6 +72,9 @@ class Site(ExitStack):
 
         return until(answer)
 
+    def await_start(self, job_id):
+        until(lambda: self.ask("GET", f"/v1/jobs/{job_id}").json()["started_at"])
+
     def kill(self, victim):
         number = self.random.randrange(2)
         if victim == "training process":
@@ -125,7 +128,10 @@ def specs(webhook):
 
 
 def storm(site, bodies):
-    """Submit a share of the jobs during each kill. Returns the accepted ids."""
+    """Submit a share of the jobs around each kill, and return the accepted ids.
+
+    A kill waits for its share to begin, so the kills are spread over all the work.
+    """
     victims = list(Counter(KILLS).elements())
     site.random.shuffle(victims)
 
@@ -138,7 +144,7 @@ def storm(site, bodies):
         for turn, victim in enumerate(victims, 1):
             share = range(len(accepted), turn * len(bodies) // len(victims))
             accepted += [clients.submit(submit, number) for number in share]
-            accepted[share.start].result()
+            site.await_start(accepted[share.start].result())
             site.kill(victim)
             print(f"{turn}: killed {victim}", file=sys.stderr)
     return [future.result() for future in accepted]

@@ -161,7 +161,9 @@ class Leases:
         # The checkpoint that this one replaces is about to be removed.
         with self._holding(lease, report, durable=checkpoint is not None) as (db, _):
             if checkpoint is not None:
-                db.execute(_CHANGE_TASK, {"task_id": lease.task, "checkpoint": checkpoint})
+                # A task that gets further each time is not what kills its workers.
+                advanced = {"checkpoint": checkpoint, "losses": 0}
+                db.execute(_CHANGE_TASK, {"task_id": lease.task, **advanced})
 
     def hand_back(self, lease: Lease, report: Report) -> None:
         """Let another worker resume the task. This does not count against it."""

@@ -149,3 +149,17 @@ def test_a_job_that_ends_late_times_out_even_between_two_sweeps(store):
     with pytest.raises(Superseded):
         store.leases.finish(lease, NOTHING, Finished(RESULT, []), [])
     assert job(store, job_id).error.code == "timeout"
+
+
+def test_a_job_that_keeps_advancing_outlasts_any_number_of_workers(open_store):
+    store = open_store(max_worker_losses=2)
+    add_dataset(store)
+    join(store)
+    job_id = submit(store)
+    for number in range(4):
+        store.leases.record(take(store), NOTHING, checkpoint=f"checkpoint-{number}")
+        expire(store)
+    assert job(store, job_id).status == "queued"
+    take(store)
+    expire(store)
+    assert job(store, job_id).error.code == "worker_lost"
