@@ -9,7 +9,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 
 
 def publish(section, markdown):
-    """Print `markdown`, and put it between the page's marks for `section` unless BENCH_DRY is set."""
+    """Print `markdown` and, unless BENCH_DRY is set, put it between the marks for `section`."""
     print(markdown, flush=True)
     if os.environ.get("BENCH_DRY"):
         return
