@@ -1,6 +1,7 @@
 """Jobs put straight into a store, and workers played by the test."""
 
 import functools
+import os
 import tempfile
 from pathlib import Path
 
@@ -77,4 +78,6 @@ def backdate(store, column, seconds):
 
 def stored_files(store, folder="jobs"):
     root = store.settings.data_dir / "files"
-    return sorted(str(p.relative_to(root)) for p in (root / folder).rglob("*") if p.is_file())
+    # Unlike `rglob`, a walk passes over folders that the sweeper removes meanwhile.
+    paths = (Path(parent, name) for parent, _, names in os.walk(root / folder) for name in names)
+    return sorted(str(path.relative_to(root)) for path in paths)

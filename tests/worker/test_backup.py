@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+from tests.support.records import stored_files
 from tests.support.service import until
 
 
@@ -23,6 +24,7 @@ def test_a_backup_is_a_data_folder_that_runs_its_unfinished_jobs(new_cluster, tm
     # The checkpoint that the copied records name is gone before the files are copied.
     (tmp_path / "gate").touch()
     live.wait(queued)
+    until(lambda: len(stored_files(live.store, f"jobs/{running}")) == 1)
     live.close()
     shutil.copytree(tmp_path / "data/files", backup / "files")
     shutil.rmtree(tmp_path / "data")

@@ -136,7 +136,7 @@ def test_cancelling_inside_a_long_epoch_frees_the_same_worker(service):
     after = service.run(SPEC | {"training": {"epochs": 1}})
     workers = [service.events("task started", job_id=j["id"])[0]["worker"] for j in (job, after)]
     assert workers[0] == workers[1]
-    until(lambda: not list((service.data_dir / "files/jobs" / job["id"]).rglob("checkpoint")))
+    until(lambda: not (service.data_dir / "files/jobs" / job["id"]).exists())
 
 
 def test_the_log_is_all_ours_with_none_of_tensorflows_chatter(service):

@@ -62,7 +62,9 @@ def test_a_study_spans_machines_and_any_api_serves_its_files(site, s3_server):
     assert first.raise_for_status().json() == second.json()
 
     def stored():
-        return s3_server.files.find(f"{site.shared['files_url']}/jobs/{job['id']}")
+        # SeaweedFS, unlike S3, goes on listing an emptied folder for a while.
+        found = s3_server.files.find(f"{site.shared['files_url']}/jobs/{job['id']}", detail=True)
+        return [key for key, entry in found.items() if entry["size"]]
 
     until(lambda: len(stored()) == len(job["artifacts"]))
     one.http.delete(f"/v1/jobs/{job['id']}").raise_for_status()
