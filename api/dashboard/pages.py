@@ -1,11 +1,15 @@
-"""The dashboard's pages. They only read: their buttons call the public routes."""
+"""The dashboard's pages. They only read: their buttons call the public routes.
+
+A page that waits for the catalog is async. If it held a thread while the catalog asked for
+another, enough such pages at once would hold every thread for good.
+"""
 
 from collections.abc import Callable, Coroutine
 from dataclasses import replace
 from typing import Annotated, Any
 
-from anyio import from_thread
 from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
@@ -59,16 +63,19 @@ def start(request: Request, parts: PartsDep, owner: Owner, options: bool = False
 
 
 @router.get("/datasets/{dataset_id}")
-def dataset(
+async def dataset(
     request: Request, parts: PartsDep, owner: Owner, dataset_id: str, like: str | None = None
 ) -> Response:
     """`like` names a job whose spec to start from."""
-    source = from_thread.run(parts.catalog.get, owner, dataset_id)
+    source = await parts.catalog.get(owner, dataset_id)
     data = {"dataset": source.id} | ({"target": source.target} if source.target else {})
     spec = {"name": source.name[:200], "data": data}
     if like:
-        spec = parts.store.jobs.get(owner, like).parse().spec.model_dump(mode="json")
-    return page(request, "dataset.html", dataset=source, spec=spec, copied=bool(like))
+        earlier = await run_in_threadpool(parts.store.jobs.get, owner, like)
+        spec = earlier.parse().spec.model_dump(mode="json")
+    return await run_in_threadpool(
+        page, request, "dataset.html", dataset=source, spec=spec, copied=bool(like)
+    )
 
 
 @router.get("/jobs")
@@ -89,12 +96,12 @@ def jobs(
 
 
 @router.get("/jobs/{job_id}")
-def job(request: Request, parts: PartsDep, owner: Owner, job_id: str) -> Response:
-    shown = reading.job_page(parts, owner, job_id)
+async def job(request: Request, parts: PartsDep, owner: Owner, job_id: str) -> Response:
+    shown = await run_in_threadpool(reading.job_page, parts, owner, job_id)
     if shown.job.status == "succeeded" and shown.dataset and not shown.dataset.preview:
-        previewed = from_thread.run(parts.catalog.get, owner, shown.dataset.id)
-        shown = replace(shown, dataset=previewed)
-    return page(request, "job.html", page=shown, refresh=_refresh(shown.job))
+        shown = replace(shown, dataset=await parts.catalog.get(owner, shown.dataset.id))
+    refresh = _refresh(shown.job)
+    return await run_in_threadpool(page, request, "job.html", page=shown, refresh=refresh)
 
 
 @router.get("/compare")

@@ -1,5 +1,6 @@
 """What the pages answer, without a browser."""
 
+import asyncio
 import re
 
 import httpx
@@ -112,3 +113,12 @@ def test_a_failed_job_says_why(service):
     )
     assert job["error"]["code"] in service.http.get(f"/jobs/{job['id']}").text
     assert "This job failed" in service.http.get(f"/v1/jobs/{job['id']}/report").text
+
+
+def test_more_pages_at_once_than_threads_are_all_answered(locked):
+    async def scenario():
+        options = {"headers": locked.http.headers, "limits": httpx.Limits(), "timeout": 30}
+        async with httpx.AsyncClient(base_url=locked.url, **options) as client:
+            return await asyncio.gather(*(client.get("/datasets/builtin:wine") for _ in range(80)))
+
+    assert {reply.status_code for reply in asyncio.run(scenario())} == {200}
