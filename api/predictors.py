@@ -1,33 +1,18 @@
 """Jobs' models, loaded for prediction and kept within a budget of bytes."""
 
 from asyncio import Semaphore
-from dataclasses import dataclass
-from pathlib import Path
 from threading import Condition
 from typing import TYPE_CHECKING
 
 from cachetools import LRUCache, cached
 
 from api.http.problems import Refusal
+from api.model_files import ModelFiles
 from store.errors import NotFound
 from store.store import Store
 
 if TYPE_CHECKING:
     from models.inference.predictor import Predictor
-
-
-@dataclass(frozen=True)
-class ModelFiles:
-    onnx: Path
-    signature: Path
-
-    def load(self) -> "Predictor":
-        # Imported here, so that the API starts without onnxruntime and polars.
-        from models.data.interface import Signature
-        from models.inference.predictor import Predictor
-
-        signature = Signature.model_validate_json(self.signature.read_bytes())
-        return Predictor(self.onnx.read_bytes(), signature)
 
 
 class Predictors:

@@ -14,8 +14,8 @@ from api.dependencies import Owner, Parts, PartsDep, body
 from api.http.bodies import SEND_JSON, is_json, parse_json, read_json, validate
 from api.http.problems import Refusal
 from api.http.uploads import receive_file
+from api.model_files import ModelFiles
 from api.openapi.operations import FILE, errors, json_of, takes
-from api.predictors import ModelFiles
 from api.sandbox import work
 from api.schemas import EvaluateRequest, PredictRequest, RawJson, UploadQuery
 from models.errors import Invalid

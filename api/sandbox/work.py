@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from api.predictors import ModelFiles
+from api.model_files import ModelFiles
 from models.data.info import DatasetInfo
 from models.data.ingest.options import UploadOptions
 from models.limits import Limits

@@ -8,13 +8,22 @@ from pathlib import Path
 import psutil
 import pytest
 
+from api.sandbox.work import PRELOAD
 from tests.api.samples import events, submit
 from tests.support.service import Service, until
 
 
+def loaded_by(*modules):
+    script = f"import sys, {', '.join(modules)}; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+
+
+def test_the_sandbox_loads_neither_the_web_framework_nor_the_store():
+    assert not loaded_by("api.sandbox.child", *PRELOAD) & {"fastapi", "sqlalchemy", "onnxruntime"}
+
+
 def test_starting_loads_no_heavy_library():
-    script = "import sys, api.app; print(*sys.modules)"
-    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    loaded = loaded_by("api.app")
     assert "fastapi" in loaded
     assert not loaded & {"tensorflow", "keras", "polars", "onnxruntime", "sklearn", "scipy"}
 
