@@ -37,13 +37,12 @@ class Access:
         stranger = _stranger(request)
         if path in PROBES and not stranger:
             return None  # Liveness must not depend on the database.
-        bearer = _bearer(request)
-        key = bearer or request.cookies.get(COOKIE)
+        key = _key(request)
         locked, owner = await asyncio.to_thread(self._look_up, None if path in PROBES else key)
         if not locked:
             request.scope["user"] = DEFAULT_OWNER
             return problem(403, stranger) if stranger else None
-        if not bearer and request.method not in SAFE_METHODS and _cross_origin(request):
+        if not _bearer(request) and request.method not in SAFE_METHODS and _cross_origin(request):
             return problem(403, "Another site may not act with the dashboard's sign-in.")
         request.scope["user"] = owner
         if owner or path in (*PROBES, SIGN_IN) or path.startswith("/static/"):
@@ -54,6 +53,15 @@ class Access:
         """Nothing is cached, so a key works, and stops working, at once."""
         locked = self._keys.ever_existed()
         return locked, self._keys.owner(key) if locked and key else None
+
+
+def still_admitted(request: Request, keys: Keys) -> bool:
+    """For a reply that goes on for long: whether its request would be let in again now."""
+    return not keys.ever_existed() or keys.owner(_key(request) or "") == request.scope["user"]
+
+
+def _key(request: Request) -> str | None:
+    return _bearer(request) or request.cookies.get(COOKIE)
 
 
 def _bearer(request: Request) -> str | None:

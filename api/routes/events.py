@@ -2,16 +2,17 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Response
+from fastapi import APIRouter, Header, Request, Response
 from fastapi.responses import StreamingResponse
 from fastapi.sse import KEEPALIVE_COMMENT, EventSourceResponse, format_sse_event
 
 from api.dependencies import OwnedJob, Owner, Parts, PartsDep
+from api.http.access import still_admitted
 from api.openapi.operations import errors
 from store.errors import NotFound
 from store.records.job import StoredJob
@@ -48,21 +49,23 @@ LastEventId = Annotated[int, Header(alias="Last-Event-ID", ge=0, lt=2**31)]
     },
 )
 async def stream_events(
-    job: OwnedJob, owner: Owner, parts: PartsDep, last: LastEventId = 0
+    request: Request, job: OwnedJob, owner: Owner, parts: PartsDep, last: LastEventId = 0
 ) -> Response:
     """`epoch`, `progress` and `status` events, until the job's final `status`."""
     # The final event's id is one past the last epoch. A 204 stops a browser reconnecting.
     from_last = partial(parts.store.jobs.epochs_json, owner, job.id, after=last - 1, limit=1)
     if job.finished and last and not await asyncio.to_thread(from_last):
         return Response(status_code=204)
-    events = _Stream(parts, owner, last).follow(job)
+    admitted = partial(still_admitted, request, parts.store.keys)
+    events = _Stream(parts, owner, last, admitted).follow(job)
     return StreamingResponse(events, 200, UNBUFFERED, EventSourceResponse.media_type)
 
 
 class _Stream:
     """What one client has been told."""
 
-    def __init__(self, parts: Parts, owner: str, epoch: int) -> None:
+    def __init__(self, parts: Parts, owner: str, epoch: int, admitted: Callable[[], bool]) -> None:
+        self._admitted = admitted
         self._jobs = parts.store.jobs
         self._watcher = parts.watcher
         self._owner = owner
@@ -80,6 +83,8 @@ class _Stream:
                 if job.finished or self._watcher.closed:
                     return
                 job = await self._next(job)
+                if not await asyncio.to_thread(self._admitted):
+                    return
 
     async def _next(self, job: StoredJob) -> StoredJob:
         await self._watcher.until(job.id, lambda now: now.number != job.revision, KEEPALIVE_SECONDS)

@@ -43,3 +43,14 @@ def test_deleting_a_job_ends_its_stream(http):
     with http.stream("GET", f"{job}/events") as reply:
         http.delete(job)
         assert all("id" not in event for event in events(reply.iter_lines()))
+
+
+def test_a_revoked_key_is_told_nothing_more(http, keyed_store):
+    job, key = submit(http), http.headers["authorization"].split()[1]
+    owner = keyed_store.keys.owner(key)
+    with http.stream("GET", f"{job}/events") as reply:
+        stream = events(reply.iter_lines())
+        assert [next(stream)["event"] for _ in range(2)] == ["progress", "status"]
+        keyed_store.keys.revoke(key)
+        keyed_store.queue.cancel(owner, job.split("/")[-1])
+        assert list(stream) == []
