@@ -1,23 +1,21 @@
 """The folder that a job's results are saved in. Nothing that was there before is lost."""
 
-import filecmp
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+import click
 from pydantic import ValidationError
 
 from dither.exits import Mistake
 from dither.output import console
-from dither_client import Client, Job
+from dither_client import Client, Job, downloads
 
 DEFAULT_PARENT = Path("dither-out")
+STANDARD_OUTPUT = Path("-")
 JOB = "job.json"
 REPORT = "report.html"
-STAGING = ".partial-"
 # An earlier run's model must not stay beside a later run's signature.
 MODELS = ("model.keras", "model.onnx", "saved_model.zip")
 
@@ -28,9 +26,11 @@ def reserved(out: Path | None, name: str) -> Iterator[Path]:
     wanted = out or DEFAULT_PARENT
     made = [path for path in (wanted, *wanted.parents) if not path.exists()]
     wanted.mkdir(parents=True, exist_ok=True)
-    folder = out or _new_folder(wanted, re.sub(r"[^\w-]+", "-", name)[:60].strip("-") or "job")
+    plain = re.sub(r"[^\w-]+", "-", name)[:60].strip("-") or "job"
+    folder = out or downloads.new_folder(wanted, plain)
     try:
-        TemporaryDirectory(prefix=STAGING, dir=folder).cleanup()
+        with downloads.staging(folder):
+            pass
         yield folder
     finally:
         with suppress(OSError):
@@ -40,15 +40,23 @@ def reserved(out: Path | None, name: str) -> Iterator[Path]:
 
 def save(client: Client, job: Job, folder: Path) -> list[Path]:
     """The job's artifacts, its record and its report."""
-    with TemporaryDirectory(prefix=STAGING, dir=folder) as name:
-        staging = Path(name)
+    with downloads.staging(folder) as staging:
         client.download(job, staging)
         (staging / JOB).write_text(console.json_text(job) + "\n")
         try:
             client.report(job, staging / REPORT)
         finally:
-            saved = _move_in(staging, folder)
+            saved = downloads.move_in(staging, console.note, stale=(*MODELS, REPORT))
     return saved
+
+
+def write(content: bytes, out: Path) -> None:
+    """Write to a file, a device, or `-` for standard output."""
+    if out != STANDARD_OUTPUT and out.is_file() and out.stat().st_size:
+        downloads.save(content, out.resolve(), console.note)
+    else:
+        with click.open_file(out, "wb") as stream:
+            stream.write(content)
 
 
 def is_folder(job: str) -> bool:
@@ -66,27 +74,3 @@ def read_job(folder: Path) -> Job:
         return Job.model_validate_json(path.read_bytes())
     except ValidationError:
         raise Mistake(f"{path} is damaged, or was not written by Dither.") from None
-
-
-def _move_in(staging: Path, folder: Path) -> list[Path]:
-    new = sorted(path.name for path in staging.iterdir())
-    earlier = [name for name in {*new, *MODELS, REPORT} if (folder / name).exists()]
-    if not all(_same(folder / name, staging / name) for name in earlier):
-        aside = _new_folder(folder, "earlier")
-        for name in earlier:
-            (folder / name).rename(aside / name)
-        console.note(f"Moved {', '.join(sorted(earlier))} to {aside}, to make room.")
-    return [(staging / name).replace(folder / name) for name in new]
-
-
-def _new_folder(parent: Path, name: str) -> Path:
-    for number in count(1):
-        folder = parent / (name if number == 1 else f"{name}-{number}")
-        with suppress(FileExistsError):
-            folder.mkdir()
-            break
-    return folder
-
-
-def _same(old: Path, new: Path) -> bool:
-    return new.exists() and filecmp.cmp(old, new, shallow=False)

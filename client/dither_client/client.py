@@ -108,7 +108,10 @@ class Client:
         limit: int | None = None,
     ) -> Iterator[Job]:
         """Matching jobs, newest first. Pages are fetched as they are needed."""
-        filters = {f"metadata.{key}": value for key, value in (metadata or {}).items()}
+        filters = {
+            f"metadata.{key}": "null" if value is None else value
+            for key, value in (metadata or {}).items()
+        }
         size = min(limit or PAGE_SIZE, PAGE_SIZE)
         return islice(
             self._list(Page[Job], "/v1/jobs", status=status, limit=size, **filters), limit
@@ -173,15 +176,19 @@ class Client:
             raise DitherError(f"{job.id} has no artifacts: its status is {job.status}.")
         if unknown := sorted(set(names) - set(artifacts)):
             raise DitherError(f"{job.id} has no {unknown[0]!r}, only {', '.join(artifacts)}.")
-        return [
-            self._transport.retrying(partial(self._fetch, job, artifacts[name], Path(folder)))
-            for name in names or artifacts
-        ]
+        wanted, folder = list(names or artifacts), Path(folder)
+        for name in wanted:
+            downloads.check_name(name)
+        with downloads.staging(folder) as staged:
+            for name in wanted:
+                self._transport.retrying(partial(self._fetch, job, artifacts[name], staged))
+            downloads.move_in(staged, warnings.warn)
+        return [folder / name for name in wanted]
 
     def report(self, job: Job | str, path: str | os.PathLike[str]) -> Path:
         """Save the job's report: one HTML page that opens offline."""
         page = self._transport.request("GET", _path("jobs", job, "report"))
-        return downloads.save([page], Path(path))
+        return downloads.save(page, Path(path), warnings.warn)
 
     def predict(self, job: Job | str, inputs: Any) -> Predictions:
         """Predict for raw rows: a list of dicts or of lists, an array, or a DataFrame."""
@@ -209,12 +216,11 @@ class Client:
         reply = self._transport.once("GET", _path("jobs", job), params=params, timeout=limit)
         return self._read(Job, reply)
 
-    def _fetch(self, job: Job, artifact: Artifact, folder: Path) -> Path:
-        target = downloads.place(folder, artifact.name)
+    def _fetch(self, job: Job, artifact: Artifact, folder: Path) -> None:
         # Not `artifact.url`, which could send the API key to another host.
         path = _path("jobs", job, "artifacts", artifact.name)
         with self._transport.stream("GET", path) as response:
-            return downloads.save(response.iter_bytes(), target, artifact.sha256)
+            downloads.write_checked(response.iter_bytes(), folder / artifact.name, artifact.sha256)
 
     def _predict_batch(self, path: str, batch: list[bytes], parts: list[Predictions]) -> None:
         """Add to `parts`, halving a batch that is over this service's limit."""

@@ -54,5 +54,4 @@ def predict(
     else:
         predictions.show(predictions.columns(answer, targets))
         return
-    with click.open_file(out or "-", "wb") as stream:
-        stream.write(text.encode())
+    saving.write(text.encode(), out or saving.STANDARD_OUTPUT)

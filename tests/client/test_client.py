@@ -74,6 +74,21 @@ def test_downloads_match_their_checksums(client, job, tmp_path):
     assert job.id in client.report(job, tmp_path / "report.html").read_text()
 
 
+def test_saving_loses_no_file_that_was_there(client, job, tmp_path):
+    for name in ("spec.json", "report.html"):
+        (tmp_path / name).write_text("mine")
+    with pytest.warns(UserWarning, match=r"Moved spec\.json"):
+        paths = client.download(job, tmp_path)
+    with pytest.warns(UserWarning, match=r"Moved report\.html"):
+        client.report(job, tmp_path / "report.html")
+    assert client.download(job, tmp_path) == paths
+    assert [path.read_text() for path in tmp_path.glob("earlier*/*")] == ["mine"] * 2
+
+
+def test_a_filter_for_null_is_not_dropped(client, job):
+    assert list(client.jobs(metadata={"no such key": None})) == []
+
+
 def test_every_form_of_rows_gives_the_same_predictions(client, job, frame, tmp_path):
     frame.to_csv(tmp_path / "rows.csv", index=False)
     expected = client.predict_file(job, tmp_path / "rows.csv")

@@ -30,6 +30,14 @@ def test_predictions_go_to_a_file_but_never_over_the_input(dither, saved, table,
     assert "input file" in dither("predict", folder, table, "--out", table, code=2).stderr
 
 
+def test_a_file_in_the_way_of_predictions_is_kept(dither, saved, table, tmp_path):
+    (tmp_path / "a.csv").write_text("mine")
+    for _ in range(2):
+        dither("predict", saved[0], table, "--out", "a.csv")
+    assert len(rows((tmp_path / "a.csv").read_text())) == 80
+    assert [path.read_text() for path in tmp_path.glob("earlier*/*")] == ["mine"]
+
+
 def test_a_missing_column_is_named(dither, saved, tmp_path):
     (tmp_path / "a.csv").write_text("height,other\n1,2\n")
     assert "'[/bold] :smile:' is missing" in dither("predict", saved[0], "a.csv", code=2).stderr
