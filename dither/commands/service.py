@@ -11,16 +11,20 @@ threads_option = click.option(
 )
 
 
+def processes_option(flag: str, *, least: int) -> options.Decorator:
+    return click.option(
+        flag,
+        type=click.IntRange(min=least),
+        metavar="N",
+        help="Training processes. By default one per GPU, else one per core.",
+    )
+
+
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 @options.data_dir
-@click.option(
-    "--workers",
-    type=click.IntRange(min=0),
-    metavar="N",
-    help="Training processes. By default one per GPU, else one per core.",
-)
+@processes_option("--workers", least=0)
 @threads_option
 def serve(
     host: str, port: int, data_dir: Path | None, workers: int | None, threads: int | None
@@ -33,12 +37,7 @@ def serve(
 
 
 @click.command()
-@click.option(
-    "--concurrency",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="Training processes. By default one per GPU, else one per core.",
-)
+@processes_option("--concurrency", least=1)
 @threads_option
 @options.data_dir
 def worker(concurrency: int | None, threads: int | None, data_dir: Path | None) -> None:
