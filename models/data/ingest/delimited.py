@@ -12,6 +12,7 @@ from typing import TextIO
 
 import polars as pl
 
+from models.data import cells
 from models.data.ingest.body import keep_data_rows
 from models.data.ingest.dialects import Dialect, find_dialect
 from models.data.ingest.grid import Grid, Table, fields
@@ -69,9 +70,15 @@ def _head_lines(lines: Iterator[str]) -> list[str]:
 
 def _refuse_split_column(rows: list[list[str]], layout: Layout, dialect: Dialect) -> None:
     """One column of cells such as `1,5` or `A 1` looks like a title above two."""
+    data = [row for row in rows[layout.start :] if row]
+    if dialect.delimiter == " " and _are_single_values(data):
+        raise Invalid.at(
+            "/delimiter",
+            f"{' '.join(data[0])[:60]!r} could be one cell, or several. Upload with "
+            "delimiter=semicolon for one column, or with delimiter=space for several.",
+        )
     if layout.names is not None or layout.start != 1 or len(rows[0]) != 1:
         return
-    data = [row for row in rows[1:] if row]
     decimals = all(re.fullmatch(r"[+-]?[\d.]+(,\d+)?", ",".join(row)) for row in data)
     if dialect.delimiter == " " or (dialect.delimiter == "," and decimals):
         raise Invalid.at(
@@ -79,6 +86,18 @@ def _refuse_split_column(rows: list[list[str]], layout: Layout, dialect: Dialect
             f"{rows[0][0][:60]!r} could name one column, or be a title above several. Upload with "
             "delimiter=semicolon for one column, or with the delimiter that sets them apart.",
         )
+
+
+def _are_single_values(data: list[list[str]]) -> bool:
+    """Whether each row is a date such as `31 Jan 2024`, or a number with the column's one unit."""
+    if not data:
+        return False
+    units = {" ".join(row[1:]) for row in data}
+    if len(data) > 1 and len(units) == 1 and re.fullmatch(r"[^\d ]+", units.pop()):
+        return cells.numbers(pl.Series([row[0] for row in data])).is_not_null().any()
+    lines = pl.Series([" ".join(row) for row in data])
+    named = lines.str.contains("[A-Za-z]{3}").all()
+    return named and cells.dates(lines, "dmy").is_not_null().all()
 
 
 def _names(layout: Layout, data: list[list[str]]) -> list[str]:

@@ -190,19 +190,20 @@ class _Head:
         if len(names) < 2 or not _rises(names) or self._recurs(row):
             return False
         data = [values for values in data if len(values) == len(names)]
-        if not data or sum(map(_rises, data)) > len(data) / 2:
+        if not data:
             return False
-        counting = all(later - earlier == 1 for earlier, later in pairwise(names))
-        if counting and names[0] == 0 and not all(x.is_integer() for r in data for x in r):
-            return True
         outside = all(
             not min(values) - 2 * (spread := max(values) - min(values))
             <= name
             <= max(values) + 2 * spread
             for name, values in zip(names, zip(*data, strict=True), strict=True)
         )
-        years = all(name.is_integer() and 1900 <= name <= 2100 for name in names)
-        return (outside and years) or (
+        if sum(map(_rises, data)) > len(data) / 2:
+            return _are_years(names) and outside and not any(map(_are_years, data))
+        counting = all(later - earlier == 1 for earlier, later in pairwise(names))
+        if counting and names[0] == 0 and not all(x.is_integer() for r in data for x in r):
+            return True
+        return (outside and _are_years(names)) or (
             len(names) >= 5 and (counting or (outside and len(data) > 4))
         )
 
@@ -226,3 +227,7 @@ def _kinds(text: pl.Series) -> list[str]:
 
 def _rises(values: list[float]) -> bool:
     return all(earlier < later for earlier, later in pairwise(values))
+
+
+def _are_years(values: list[float]) -> bool:
+    return all(value.is_integer() and 1900 <= value <= 2100 for value in values)

@@ -197,3 +197,49 @@ def test_skip_rows_says_where_the_table_starts(read):
 )
 def test_a_broken_table_is_refused_with_its_cause(read, content, cause):
     assert cause in str(read.refusal(content))
+
+
+@pytest.mark.parametrize("rows", [6, 600])
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1251", "Москва Казань"),
+        ("koi8-r", "Москва Казань"),
+        ("cp1253", "Αθήνα Πάτρα"),
+        ("cp1255", "חיפה ירושלים"),
+        ("cp1256", "القاهرة دبي"),
+        ("shift_jis", "東京 大阪 名古屋"),
+        ("gbk", "北京 上海 广州"),
+        ("euc-kr", "서울 부산 대구"),
+    ],
+)
+def test_another_script_does_not_pass_for_windows_1252(read, encoding, words, rows):
+    cities = words.split() * rows
+    content = "city,note\n" + "".join(f"{city},the customer was happy\n" for city in cities)
+    [problem] = read.refusal(content.encode(encoding)).problems
+    assert problem.pointer == "/encoding"
+    assert values(read(content.encode(encoding), encoding=encoding))["city"] == cities
+
+
+@pytest.mark.parametrize("word", ["°C", "µg", "m²", "Ø", "à", "Tromsø", "crème", "a\u2013b"])
+def test_a_lone_western_sign_is_read_as_windows_1252(read, word):
+    content = "label,n\n" + "".join(f"{word},{n}\n" for n in range(300))
+    assert values(read(content.encode("cp1252")))["label"] == [word] * 300
+
+
+def test_years_name_columns_of_numbers_that_grow(read):
+    content = "country,2020,2021\nPeru,33,34\nChad,16,17\nFiji,1,2\n"
+    assert values(read(content))["2021"] == [34, 17, 2]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("31 Jan 2024\n1 Feb 2024\n", [days(2024, 1, 31), days(2024, 2, 1)]),
+        ("net weight\n" + "".join(f"{n} kg\n" for n in range(30)), list(range(30))),
+    ],
+)
+def test_one_column_of_dates_or_measures_is_not_split_at_its_spaces(read, content, expected):
+    [problem] = read.refusal(content).problems
+    assert problem.pointer == "/delimiter"
+    assert list(values(read(content, delimiter=";")).values()) == [expected]
