@@ -112,6 +112,8 @@ def _usual_role(column: Column, rows: int) -> FeatureRole:
 def _as_target(column: Column, target: Target, findings: Findings) -> ColumnRole:
     if not any(isinstance(label, str) for label in target.classes or []):
         _warn_of_strays(column, findings)
+    if target.task == "regression":
+        _warn_of_rounding(column, findings)
     return ColumnRole(name=column.name, role="target", reason=target.reason)
 
 
@@ -174,7 +176,7 @@ def _warn_of_rounding(column: Column, findings: Findings) -> None:
     step = max(abs(low), abs(high)) * float(np.finfo(np.float32).eps)
     if 0 < high - low < min(column.distinct - 1, 100) * step:
         findings.warn(
-            f"{column.name!r} varies only from {low:.15g} to {high:.15g}. Models take float32, "
+            f"{column.name!r} varies only from {low:.15g} to {high:.15g}. Models use float32, "
             "which keeps about 7 digits, so much of that is lost. Subtract a constant from it."
         )
 

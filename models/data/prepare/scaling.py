@@ -11,7 +11,7 @@ from models.spec.data import Scale
 Doubles = NDArray[np.float64]
 
 # Below this, dividing by a spread overflows float32.
-_SMALLEST_SPREAD = 1e-30
+_SMALLEST_SPREAD = 1e-37
 _MEDIAN_PIXELS = 100_000
 
 

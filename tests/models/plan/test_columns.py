@@ -92,6 +92,8 @@ def test_vocabularies_come_from_training_rows_and_are_capped(upload):
 def test_a_column_that_float32_blurs_is_named(upload):
     dataset = upload.table({"at": 1.7e9 + noise(ROWS), "far": 1e4 + noise(ROWS), "y": labels(ROWS)})
     assert [warning.split()[0] for warning in plan_of(dataset).warnings] == ["'at'"]
+    dataset = upload.table({"x": noise(ROWS), "y": 1.7e9 + noise(ROWS, seed=1)})
+    assert [warning.split()[0] for warning in plan_of(dataset).warnings] == ["'y'"]
 
 
 @pytest.mark.parametrize("classes", [True, False])

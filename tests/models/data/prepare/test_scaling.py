@@ -64,3 +64,9 @@ def test_the_digits_fill_zero_to_one(tmp_path):
 def test_a_table_of_categories_has_nothing_to_scale(upload):
     _, scaling = fitted(upload.table({"town": labels(60, ["p", "q", "r"]), "y": labels(60)}))
     assert scaling.fill == scaling.center == scaling.spread == []
+
+
+def test_tiny_quantities_are_scaled_like_any_others(upload):
+    train, scaling = fitted(upload.arrays(x=noise(99, 2) * 1e-34, y=noise(99, seed=1) * 1e-34))
+    np.testing.assert_allclose(scaled(train.numbers, scaling).std(axis=0), 1, rtol=1e-5)
+    np.testing.assert_allclose(scaling.target_spread, train.targets.std())
