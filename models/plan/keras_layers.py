@@ -23,7 +23,7 @@ INITIALIZER_DEFAULTS = {"mean": 0.0, "stddev": 0.05, "minval": -0.05, "maxval": 
 # Keras's activation layers, and the arguments with which each is exactly a named activation.
 ACTIVATIONS: dict[str, dict[str, dict[str, float]]] = {
     "ReLU": {"relu": {}, "relu6": {"max_value": 6}, "leaky_relu": {"negative_slope": 0.2}},
-    "LeakyReLU": {"leaky_relu": {"negative_slope": 0.2}, "relu": {}},
+    "LeakyReLU": {"leaky_relu": {"negative_slope": 0.2}, "relu": {"negative_slope": 0}},
     "ELU": {"elu": {"alpha": 1}},
     "Softmax": {"softmax": {"axis": -1}},
 }
@@ -35,6 +35,10 @@ FIXED: Config = {
     "beta_initializer": "zeros", "gamma_initializer": "ones",
     "moving_mean_initializer": "zeros", "moving_variance_initializer": "ones",
 }  # fmt: skip
+NESTED = ("Sequential", "Functional")
+ADVICE = dict.fromkeys(NESTED, "Put its layers directly in the model.") | dict.fromkeys(
+    ("Rescaling", "Normalization"), "Leave it out: data.scale scales the inputs."
+)
 # These change how Keras computes, or describe the input, and never change what a layer means.
 INERT = {
     "name", "unroll", "implementation", "use_cudnn", "zero_output_for_mask", "synchronized",
@@ -56,8 +60,9 @@ def convert(source: Serialised, pointer: str, findings: Findings) -> Config | No
     known = len(findings.problems)
     kind, name = source.class_name, shortened(str(source.config.get("name")))
     stock = (source.module or "keras.layers").startswith(STOCK_MODULES)
+    stock |= kind in NESTED
     if not stock or kind not in (*ALLOWED, *ACTIVATIONS):
-        hint = suggest(shortened(kind), [*ALLOWED, *ACTIVATIONS], most=30)
+        hint = ADVICE.get(kind) or suggest(shortened(kind), [*ALLOWED, *ACTIVATIONS], most=30)
         findings.refuse(
             f"{pointer}/class_name",
             f"{name!r} is a {'' if stock else 'custom '}{shortened(kind)} layer, which Dither "

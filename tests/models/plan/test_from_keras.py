@@ -161,6 +161,8 @@ class Dense(layers.Dense):
             "stddev=2",
         ),
         (lambda: layers.BatchNormalization(axis=1), "config/axis", "axis=1"),
+        (lambda: layers.Rescaling(0.5), "class_name", "data.scale"),
+        (lambda: keras.Sequential([layers.Dense(2)]), "class_name", "directly in the model"),
         (lambda: layers.LeakyReLU(), "config", '"negative_slope": 0.2'),
         (lambda: layers.Bidirectional(layers.SimpleRNN(2)), "config/layer", "LSTM or GRU"),
         (
