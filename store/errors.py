@@ -14,4 +14,4 @@ class QueueFull(Exception):
 
 
 class KeyReused(Exception):
-    """An idempotency key came again with another body."""
+    """An idempotency key came again with another body, or after its job was deleted."""

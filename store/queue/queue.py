@@ -23,6 +23,9 @@ from store.records.jobs import label, read_job
 from store.records.keys import ensure_owner
 from store.settings import Settings
 
+# How long an idempotency key outlasts its job.
+KEY_SECONDS = 24 * 3600
+
 NEW_TASK = insert(tasks).values(token=0, losses=0).returning(tasks.c.id)
 
 _QUEUED = select(func.count()).where(jobs.c.status == "queued")
@@ -37,7 +40,7 @@ _NEW_JOB = (
 
 @dataclass(frozen=True)
 class Idempotency:
-    """A request's `Idempotency-Key`, and its body or a fingerprint of it. Lasts as its job does."""
+    """A request's `Idempotency-Key`, and its body or a fingerprint of it."""
 
     key: str
     body: str
@@ -53,7 +56,10 @@ class Queue:
         self._broker = broker
 
     def repeated(self, owner: str, request: Idempotency) -> StoredJob | None:
-        """The job that this request made before. Raises `KeyReused` if the body differs."""
+        """The job that this request made before.
+
+        Raises `KeyReused` if the body differs, or that job was lately deleted.
+        """
         with self._database.read() as db:
             return _repeated(db, owner, request)
 
@@ -94,11 +100,13 @@ class Queue:
         """Cancel a job and remove it with its files. False if the owner never had it."""
         owned = (jobs.c.id == plausible(job_id)) & (jobs.c.owner == owner)
         with admitting(self._database, self._broker, durable=True) as db:
-            job = db.scalar(select(jobs.c.seq).where(owned))
+            job = db.execute(select(jobs.c.seq, jobs.c.request_key).where(owned)).first()
             if job is None:
                 return was_deleted(db, owner, job_id)
             note_deleted(db, owner, job_id)
-            end_job(db, job, "cancelled")
+            if job.request_key:
+                note_deleted(db, owner, job.request_key)
+            end_job(db, job.seq, "cancelled")
             db.execute(delete(jobs).where(owned))
             settled = (webhooks.c.job_id == job_id) & (webhooks.c.status != "pending")
             db.execute(delete(webhooks).where(settled))
@@ -116,8 +124,14 @@ class Queue:
 
 
 def _repeated(db: Connection, owner: str, request: Idempotency) -> StoredJob | None:
-    row = db.execute(_REPEAT, {"key": digest(owner, request.key)}).first()
+    key = digest(owner, request.key)
+    row = db.execute(_REPEAT, {"key": key}).first()
     if row is None:
+        if was_deleted(db, owner, key, within=KEY_SECONDS):
+            raise KeyReused(
+                "This Idempotency-Key made a job that has since been deleted. "
+                "To start another, use a new key."
+            )
         return None
     if row.request_digest != digest(request.body):
         raise KeyReused(

@@ -1,4 +1,4 @@
-"""What owners have lately deleted, so that a repeated delete can be told from a wrong id."""
+"""What owners have lately deleted, so that a repeated request can be told from a new one."""
 
 from sqlalchemy import Connection, delete, select
 
@@ -15,6 +15,10 @@ def note_deleted(db: Connection, owner: str, identifier: str) -> None:
     db.execute(new.on_conflict_do_update(index_elements=["digest"], set_={"deleted_at": now}))
 
 
-def was_deleted(db: Connection, owner: str, identifier: str) -> bool:
-    query = select(deletions).where(deletions.c.digest == digest(owner, identifier))
+def was_deleted(
+    db: Connection, owner: str, identifier: str, *, within: float = REMEMBERED_SECONDS
+) -> bool:
+    query = select(deletions).where(
+        deletions.c.digest == digest(owner, identifier), deletions.c.deleted_at >= now - within
+    )
     return db.execute(query).first() is not None

@@ -79,6 +79,14 @@ def test_a_key_belongs_to_one_owner_and_one_body(new_owner):
     assert ann.post("/v1/jobs", content=respelled, headers=KEY | JSON).json()["id"] == job
 
 
+def test_a_late_repeat_does_not_start_a_deleted_job_again(http):
+    body = spec(http)
+    http.delete(http.post("/v1/jobs", json=body, headers=KEY).headers["location"])
+    for again in (body, body | {"seed": 1}):
+        assert "deleted" in refusal(http.post("/v1/jobs", json=again, headers=KEY), 422)
+    assert http.get("/v1/jobs").json()["data"] == []
+
+
 def test_jobs_are_listed_newest_first_and_filtered(http):
     paths = [submit(http, name=str(n), metadata={"odd": n % 2 == 1, "n": n}) for n in range(4)]
     http.post(f"{paths[1]}/cancel")

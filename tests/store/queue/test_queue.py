@@ -2,10 +2,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from store.database.tables import deletions
 from store.errors import KeyReused, NotFound, QueueFull
 from store.queue.leases import Report, Superseded
 from store.queue.queue import Idempotency
-from tests.support.records import OWNER, job, join, plan, sent, submit, take
+from tests.support.records import OWNER, backdate, job, join, plan, sent, submit, take
 
 
 def test_concurrent_repeats_make_one_job(store):
@@ -17,6 +18,17 @@ def test_concurrent_repeats_make_one_job(store):
     assert store.queue.submit("another", same, request).id != job_id
     with pytest.raises(KeyReused):
         store.queue.submit(OWNER, same, Idempotency("key", "another body"))
+
+
+def test_a_key_outlasts_its_deleted_job_by_a_day(store):
+    request = Idempotency("key", "body")
+    store.queue.delete(OWNER, store.queue.submit(OWNER, plan(), request).id)
+    backdate(store, deletions.c.deleted_at, 23.9 * 3600)
+    with pytest.raises(KeyReused, match="deleted"):
+        store.queue.submit(OWNER, plan(), request)
+    assert store.queue.submit("another", plan(), request).status == "queued"
+    backdate(store, deletions.c.deleted_at, 3600)
+    assert store.queue.submit(OWNER, plan(), request).status == "queued"
 
 
 def test_a_full_queue_refuses_new_jobs_but_answers_repeats(store, open_store):
