@@ -38,7 +38,7 @@ class Catalog:
 
     async def add(self, owner: str, file: Received, options: UploadOptions) -> DatasetRecord:
         content = file.sha256 + options.model_dump_json(exclude_none=True)
-        known = await run_in_threadpool(self._datasets.reuse, owner, file.name, content)
+        known = await run_in_threadpool(self._datasets.find, owner, content)
         # Under another suffix the same bytes may be mislabelled, which only the reader can tell.
         if known and Path(known.name).suffix == Path(file.name).suffix:
             return known

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from sqlalchemy import Connection, delete, insert, select
 from models.data.info import DatasetInfo
 from store.database.connection import Database, now, upsert
 from store.database.tables import contents, datasets, jobs
-from store.errors import InUse
+from store.errors import InUse, NotFound
 from store.files.files import Files
 from store.files.garbage import discard, reprieve
 from store.ids import digest, missing, new_id, plausible
@@ -38,11 +38,11 @@ class Datasets:
         self._database = database
         self._files = files
 
-    def reuse(self, owner: str, name: str, content: str) -> DatasetRecord | None:
-        """The owner's dataset of this content, if it was parsed before and need not be again."""
-        with self._database.write() as db:
-            known = db.scalar(select(contents.c.id).where(contents.c.id == digest(content)))
-            return _link(db, owner, name, known) if known else None
+    def find(self, owner: str, content: str) -> DatasetRecord | None:
+        """The owner's dataset of this content. Whether another owner has it must never show."""
+        with self._database.read() as db, suppress(NotFound):
+            return _read(db, owner, _dataset_id(owner, digest(content)))
+        return None
 
     def add(
         self, owner: str, name: str, content: str, folder: Path, info: DatasetInfo
@@ -135,8 +135,12 @@ def folder_key(db: Connection, owner: str, dataset_id: str) -> str:
     return key
 
 
+def _dataset_id(owner: str, content: str) -> str:
+    return f"ds_{digest(owner, content)[:20]}"
+
+
 def _link(db: Connection, owner: str, name: str, content: str) -> DatasetRecord:
-    dataset_id = f"ds_{digest(owner, content)[:20]}"
+    dataset_id = _dataset_id(owner, content)
     if not db.scalar(select(datasets.c.id).where(datasets.c.id == dataset_id)):
         row = {"id": dataset_id, "owner": owner, "name": json.dumps(name), "content": content}
         db.execute(insert(datasets).values(**row, created_at=now))

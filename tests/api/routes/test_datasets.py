@@ -44,6 +44,14 @@ def test_the_same_bytes_and_options_give_the_same_id_however_they_are_sent(http)
     assert (headless["id"] != in_a_form["id"], headless["rows"]) == (True, 91)
 
 
+def test_a_reply_does_not_tell_whether_another_owner_has_the_file(new_owner):
+    ann, bob, table = new_owner(), new_owner(), FLOWERS + "8,silt,daisy\n"
+    before = bob.post("/v1/datasets?name=a.xlsx", content=table)
+    upload(ann, table)
+    after = bob.post("/v1/datasets?name=a.xlsx", content=table)
+    assert refusal(after, 422) == refusal(before, 422)
+
+
 def test_a_form_of_many_chunks_arrives_whole(http):
     table = "a,b\n" + "".join(f"{row},{row % 7}\n" for row in range(300_000))
     in_a_form = http.post("/v1/datasets", files={"file": ("a.csv", table)}).json()

@@ -19,8 +19,9 @@ def test_equal_content_is_stored_once_and_ids_are_per_owner(store):
     assert a == again
     assert a.id != b.id
     assert uploads(store) == 1
-    assert store.datasets.reuse("c", "theirs.csv", "rows").name == "theirs.csv"
-    assert store.datasets.reuse("c", "other.csv", "other rows") is None
+    assert store.datasets.find("a", "rows") == a
+    assert store.datasets.find("a", "other rows") is None
+    assert store.datasets.find("c", "rows") is None
     assert store.datasets.page("a").data == [a]
     for call in (store.datasets.get, store.datasets.folder):
         with pytest.raises(NotFound):
