@@ -6,10 +6,10 @@ import time
 from contextlib import suppress
 from typing import NoReturn
 
-import psutil
 import structlog
 from cachetools import LRUCache, cached
 
+from store.memory import private_bytes
 from store.queue.leases import Lease, Report, Superseded
 from store.records.workers import Identity
 from store.store import Store
@@ -43,7 +43,7 @@ class Trainer:
 
     def ready(self) -> None:
         """Ask for work. Called whenever the broker is connected."""
-        self._warm_bytes = self._warm_bytes or _private_bytes()
+        self._warm_bytes = self._warm_bytes or private_bytes()
         with suppress(*TROUBLE):
             self._heartbeat()
         log.info(
@@ -72,7 +72,7 @@ class Trainer:
             finally:
                 self._lease = self._attempt = None
             # TensorFlow never gives memory back.
-            grown = _private_bytes() - (self._warm_bytes or 0)
+            grown = private_bytes() - (self._warm_bytes or 0)
             if grown > self._store.settings.worker_growth_bytes:
                 log.info("worker recycled", grown_bytes=grown)
                 self._exit()
@@ -179,9 +179,3 @@ class Trainer:
             self._store.recovery.worker_gone(self.identity.id, "was stopped")
         finally:
             os._exit(0)
-
-
-def _private_bytes() -> int:
-    """Resident memory, without mapped libraries and datasets."""
-    memory = psutil.Process().memory_info()
-    return int(memory.rss - getattr(memory, "shared", 0))

@@ -10,10 +10,9 @@ from contextlib import suppress
 from math import inf
 from typing import Any, Self, TypeVar, cast
 
-import psutil
-
 from api.sandbox.child import LENGTH_BYTES, frame
 from models.errors import Invalid, TooLarge
+from store.memory import private_bytes
 
 T = TypeVar("T")
 
@@ -125,12 +124,7 @@ class _Process:
 
     @property
     def memory_bytes(self) -> int:
-        """Without mapped files, which the system can drop at any time."""
-        try:
-            memory = psutil.Process(self._process.pid).memory_info()
-        except psutil.NoSuchProcess:
-            return 0
-        return int(memory.rss - getattr(memory, "shared", 0))
+        return private_bytes(self._process.pid)
 
     async def call(self, call: Callable[[], Any]) -> Any:
         calls, replies = self._process.stdin, self._process.stdout

@@ -52,12 +52,12 @@ class Outbox:
             for r in rows
         ]
 
-    def record(self, delivery: Delivery, error: str | None, *, retry: bool = True) -> None:
+    def record(self, delivery: Delivery, error: str | None) -> None:
         """Record a try: delivered if there is no `error`, else due again after a back-off."""
         status, due_at = "delivered", None
         if error is not None:
             status, error = "failed", error.replace("\0", "")
-            if retry and delivery.attempts < len(RETRY_SECONDS):
+            if delivery.attempts < len(RETRY_SECONDS):
                 status, due_at = "pending", now + RETRY_SECONDS[delivery.attempts]
         this = webhooks.c.job_id == delivery.job_id
         change = update(webhooks).where(this, webhooks.c.status == "pending")
