@@ -21,7 +21,7 @@ SCALE = float(os.environ.get("BENCH_SCALE", 1))
 
 
 def curved(generator, rows):
-    """Two features and a sharp, curved border. The network underfits, so noise cannot help."""
+    """Two features and a sharp, curved border. The network has little room to overfit."""
     x = generator.normal(size=(rows, 2))
     odds = np.exp(6 * (x[:, 1] - np.sin(1.5 * x[:, 0])))
     return x, generator.random(rows) < odds / (1 + odds)
@@ -33,7 +33,17 @@ def redundant(generator, rows):
     return generator.normal(size=(rows, 30)) + 0.5 * y[:, None], y
 
 
-PROBLEMS = {"Noise cannot help": (curved, 200), "Noise can help": (redundant, 100)}
+def quadrants(generator, rows):
+    """Labels that the signs of two features decide exactly. Noise only blurs the border."""
+    x = generator.normal(size=(rows, 3))
+    return x, x[:, 0] * x[:, 1] > 0
+
+
+PROBLEMS = {
+    "Exact labels: noise hurts": (quadrants, 200),
+    "A curved border: noise gains nothing on average": (curved, 100),
+    "Many weak features: noise helps": (redundant, 100),
+}
 
 
 def start():

@@ -6,7 +6,7 @@ over fits, and their sum. The sum counts the scatter that belongs to neither twi
 stands in for the overlap between the folds' training rows.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import sqrt
@@ -62,6 +62,11 @@ class Estimate:
         return float(np.sqrt(sum(self._variances)))
 
     @property
+    def net_error(self) -> float:
+        """The error with nothing counted twice."""
+        return sqrt(max(self.error**2 - self.shared_variance, *self._variances))
+
+    @property
     def margin(self) -> float | None:
         """Half the width of the 95% interval, which one fit alone cannot give."""
         if min(self.folds, self.units) < 2:
@@ -74,28 +79,24 @@ class Estimate:
         return float(stdtrit(freedom, 0.975)) * self.error
 
 
-def optimism(screened: Mapping[int, Estimate], confirmed: Mapping[int, Estimate]) -> float:
-    """How much the best finalist's gain is expected to owe to its having been picked.
+def luck(rivals: Sequence[Estimate], *, picked: int) -> float:
+    """By how many of its own standard errors a winner is overstated, for being among the `picked`.
 
-    `screened` has each rival's gain on the folds they all ran; `confirmed` has the finalists'
-    gains on all of theirs. This is a multiplier bootstrap over rows and fits at once: redraw the
-    rivals' gains jointly, pick a winner again, and see how far its redraw lies above its own
-    estimate. That is then scaled to the uncertainty that the finalists' extra fits left standing.
+    This is a multiplier bootstrap over rows and fits at once: redraw the rivals' gains jointly,
+    pick again, and see how far those picked rose. Counting in errors keeps a wild rival's luck
+    from being charged to a steady winner.
     """
-    gains = list(screened.values())
-    before = sum(screened[finalist].error ** 2 for finalist in confirmed)
-    after = sum(gain.error**2 - gain.shared_variance for gain in confirmed.values())
-    if not before or after <= 0:
-        return 0.0
-    pulls = np.hstack([_stack([g.by_unit for g in gains]), _stack([g.by_fold for g in gains])])
+    pulls = np.hstack([_stack([r.by_unit for r in rivals]), _stack([r.by_fold for r in rivals])])
     draws = np.random.default_rng(0).multivariate_normal(
-        np.zeros(len(gains)), pulls @ pulls.T, SIMULATIONS // 2, method="eigh", check_valid="ignore"
+        np.zeros(len(pulls)), pulls @ pulls.T, SIMULATIONS // 2, method="eigh", check_valid="ignore"
     )
-    # Mirrored draws cancel exactly where the winner never changes.
+    # Mirrored draws cancel exactly where the picks never change.
     draws = np.concatenate([draws, -draws])
-    winners = np.argmax(draws + [gain.mean for gain in gains], axis=1)
-    luck = float(draws[np.arange(len(draws)), winners].mean())
-    return max(0.0, luck) * sqrt(min(1, after / before))
+    best = np.argsort(-(draws + [rival.mean for rival in rivals]), axis=1)[:, :picked]
+    errors = [rival.error or np.inf for rival in rivals]
+    by_place = np.take_along_axis(draws / errors, best, axis=1).mean(axis=0)
+    # A clear leader owes nothing to the luck of its runners-up.
+    return max(0.0, float(min(by_place[0], by_place.mean())))
 
 
 def _stack(rows: list[Doubles]) -> Doubles:

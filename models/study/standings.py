@@ -1,6 +1,6 @@
 """How the candidates compare with the control and with each other, on the fits they share."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import median
@@ -9,7 +9,7 @@ import numpy as np
 
 from models.results import Candidate, Gain
 from models.spec.search import Metric
-from models.study.estimates import Estimate, optimism
+from models.study.estimates import Estimate, luck
 from models.study.scores import CONTROL, HIGHER_IS_BETTER, Ledger
 
 # A candidate is hopeless once it trails the leader by this many standard errors.
@@ -54,12 +54,19 @@ class Standings:
             if lead.folds > 1 and lead.mean > HOPELESS_ERRORS * lead.error
         ]
 
-    def optimism(self, finalists: Collection[int], *, folds: int) -> float:
-        """What the best finalist owes to being picked from all that ran the first `folds`."""
-        confirmed = {finalist: self.gains[finalist] for finalist in finalists}
-        folds = min(folds, *(gain.folds for gain in confirmed.values()))
-        rivals = [candidate for candidate, gain in self.gains.items() if gain.folds >= folds]
-        return optimism({c: self.lead(c, over=CONTROL, first=folds) for c in rivals}, confirmed)
+    def optimism(self, finalists: Sequence[int], *, folds: int) -> float:
+        """What the first of `finalists` owes to luck, in being picked twice.
+
+        The finalists were picked from all that ran the first `folds`, and it from among them.
+        """
+        confirmed = [self.gains[finalist] for finalist in finalists]
+        folds = min(folds, *(gain.folds for gain in confirmed))
+        others = [c for c, gain in self.gains.items() if gain.folds >= folds and c not in finalists]
+        screened = [self.lead(rival, over=CONTROL, first=folds) for rival in (*finalists, *others)]
+        before, after = screened[0].error, confirmed[0].net_error
+        # The finalists' further fits have averaged some of the first pick's luck away.
+        kept = after / before if before > after else 1
+        return after * (kept * luck(screened, picked=len(finalists)) + luck(confirmed, picked=1))
 
     def control_level(self, candidate: int) -> float:
         """The size of the control's score on the candidate's folds, which gains are a share of."""

@@ -15,7 +15,7 @@ def simulate(generator, gains, *, by_row, by_fit, group=1):
     """Scores in which each candidate has luck of its own with each group of rows and each fit."""
     candidates = 1 + len(gains)
     units = np.arange(ROWS) // group
-    row_luck = generator.normal(0, by_row, (candidates, ROWS))[:, units]
+    row_luck = (by_row * generator.normal(size=(candidates, ROWS)))[:, units]
     packs = []
     for repeat in range(REPEATS):
         fold_of_unit = generator.permutation(ROWS // group) % FOLDS
@@ -34,7 +34,9 @@ def simulate(generator, gains, *, by_row, by_fit, group=1):
 
 
 def winner_and_gain(standings):
-    finalists = list(standings.gains)[:3]
+    """As a study does it: finalists from the first folds, and the best of those on all."""
+    screened = sorted(standings.gains, key=lambda c: -standings.lead(c, over=0, first=FOLDS).mean)
+    finalists = standings.ranked(screened[:3])
     luck = standings.optimism(finalists, folds=FOLDS)
     return finalists[0], standings.gain(finalists[0], less=luck)
 
@@ -53,8 +55,17 @@ def test_the_best_of_many_useless_candidates_is_seldom_called_a_gain(luck):
     gains = [winner_and_gain(standings)[1] for standings in studies]
     assert np.mean([gain.low > 0 for gain in gains]) <= 0.05
     assert np.mean([gain.low <= 0 <= gain.high for gain in gains]) >= 0.9
-    uncorrected = [next(iter(standings.gains.values())).mean for standings in studies]
+    uncorrected = [each.gains[winner_and_gain(each)[0]].mean for each in studies]
     assert np.mean([gain.estimate for gain in gains]) < np.mean(uncorrected) / 2
+
+
+def test_a_steady_winner_is_not_charged_with_the_luck_of_wild_rivals():
+    generator = np.random.default_rng(3)
+    by_row = np.array([0, 0, *[3] * 10])[:, None]
+    studies = [simulate(generator, [0, *[-0.3] * 10], by_row=by_row, by_fit=0) for _ in range(40)]
+    gains = [gain for winner, gain in map(winner_and_gain, studies) if winner == 1]
+    assert len(gains) >= 10
+    assert np.mean([gain.low <= 0 <= gain.high for gain in gains]) >= 0.9
 
 
 def test_a_clear_winner_is_found_and_not_marked_down():
