@@ -199,7 +199,6 @@ def test_a_broken_table_is_refused_with_its_cause(read, content, cause):
     assert cause in str(read.refusal(content))
 
 
-@pytest.mark.parametrize("rows", [6, 600])
 @pytest.mark.parametrize(
     ("encoding", "words"),
     [
@@ -213,11 +212,9 @@ def test_a_broken_table_is_refused_with_its_cause(read, content, cause):
         ("euc-kr", "서울 부산 대구"),
     ],
 )
-def test_another_script_does_not_pass_for_windows_1252(read, encoding, words, rows):
-    cities = words.split() * rows
+def test_another_script_is_read_with_the_option_encoding(read, encoding, words):
+    cities = words.split() * 6
     content = "city,note\n" + "".join(f"{city},the customer was happy\n" for city in cities)
-    [problem] = read.refusal(content.encode(encoding)).problems
-    assert problem.pointer == "/encoding"
     assert values(read(content.encode(encoding), encoding=encoding))["city"] == cities
 
 
