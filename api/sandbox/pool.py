@@ -27,7 +27,13 @@ class Sandbox:
     """Runs picklable calls. Those with a small input never wait behind those with a large one."""
 
     def __init__(
-        self, *, processes: int, seconds: float, memory_bytes: int, preload: Sequence[str] = ()
+        self,
+        *,
+        processes: int,
+        seconds: float,
+        memory_bytes: int,
+        preload: Sequence[str] = (),
+        rest_seconds: float = 60,
     ) -> None:
         self._seconds = seconds
         self._memory_bytes = memory_bytes
@@ -35,12 +41,17 @@ class Sandbox:
         self._slow = asyncio.Semaphore(processes)
         self._quick = asyncio.Semaphore(QUICK_PROCESSES)
         self._idle: list[_Process] = []
+        self._rest_seconds = rest_seconds
+        self._used = asyncio.Event()
 
     async def __aenter__(self) -> Self:
         self._idle.append(await _Process.start(self._preload))
+        self._renewing = asyncio.create_task(self._renew())
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        self._renewing.cancel()
+        await asyncio.wait([self._renewing])
         while self._idle:
             await self._idle.pop().stop()
 
@@ -59,6 +70,17 @@ class Sandbox:
             raise outcome
         return cast(T, outcome)
 
+    async def _renew(self) -> None:
+        """After a quiet spell, swap the used processes for one fresh and smaller one."""
+        while await self._used.wait():
+            self._used.clear()
+            await asyncio.sleep(self._rest_seconds)
+            if not self._used.is_set():
+                with suppress(OSError):
+                    fresh = await _Process.start(self._preload)
+                    used, self._idle = self._idle, [fresh]
+                    await asyncio.gather(*(process.stop() for process in used))
+
     async def _take(self) -> "_Process":
         while self._idle:
             if (process := self._idle.pop()).alive:
@@ -66,6 +88,7 @@ class Sandbox:
         return await _Process.start(self._preload)
 
     async def _put_back(self, process: "_Process") -> None:
+        self._used.set()
         # Allocators keep what a large file made them take.
         if len(self._idle) < IDLE_PROCESSES and process.memory_bytes < RETIRE_ABOVE_BYTES:
             self._idle.append(process)

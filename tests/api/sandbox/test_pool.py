@@ -6,6 +6,7 @@ import signal
 import time
 from functools import partial
 
+import psutil
 import pytest
 
 from api.sandbox.child import Crash
@@ -13,9 +14,10 @@ from api.sandbox.pool import Sandbox
 from models.errors import Invalid, TooLarge
 
 
-def within(scenario, *, seconds=60):
+def within(scenario, *, seconds=60, **options):
     async def main():
-        async with Sandbox(processes=1, seconds=seconds, memory_bytes=100 * 2**20) as sandbox:
+        bounds = {"processes": 1, "seconds": seconds, "memory_bytes": 100 * 2**20}
+        async with Sandbox(**bounds, **options) as sandbox:
             await scenario(sandbox)
 
     asyncio.run(main())
@@ -54,6 +56,18 @@ def test_the_next_call_runs_after_one_goes_wrong(call, error, message):
         assert await sandbox.run(partial(abs, -1)) == 1
 
     within(scenario)
+
+
+def test_a_used_process_is_replaced_after_a_quiet_spell():
+    async def scenario(sandbox):
+        used = await sandbox.run(os.getpid)
+        async with asyncio.timeout(30):
+            while psutil.pid_exists(used):
+                await asyncio.sleep(0.02)
+        waiting = {child.pid for child in psutil.Process().children()}
+        assert await sandbox.run(os.getpid) in waiting
+
+    within(scenario, rest_seconds=0.05)
 
 
 def test_a_slow_call_is_stopped():
