@@ -10,11 +10,12 @@ from fastapi import Depends, Request
 from pydantic import BaseModel
 
 from api.catalog import Catalog
-from api.http.bodies import parse_json, read_json, validate
+from api.http.bodies import parse_json, read_json
 from api.predictors import Predictors
 from api.sandbox.pool import Sandbox
 from api.watcher import Watcher
 from api.webhooks.guard import Guard
+from models.spec.problems import validate
 from store.records.job import StoredJob
 from store.settings import Settings
 from store.store import Store

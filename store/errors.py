@@ -10,7 +10,7 @@ class InUse(Exception):
 
 
 class QueueFull(Exception):
-    """`DITHER_MAX_QUEUED_JOBS` are already waiting."""
+    """`DITHER_MAX_QUEUED_JOBS` of an owner's jobs are already waiting."""
 
 
 class KeyReused(Exception):

@@ -43,7 +43,7 @@ class Settings(BaseSettings, Limits):
     webhook_allow: Annotated[list[str], NoDecode] = []
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
-    threads: PositiveInt = Field(default_factory=lambda: min(usable_cores(), 4))
+    threads: PositiveInt = Field(default_factory=lambda: min(max(usable_cores() // 4, 1), 4))
     lease_seconds: PositiveFloat = 30
     checkpoint_seconds: PositiveFloat = 10
     max_worker_losses: PositiveInt = 5

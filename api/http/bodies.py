@@ -2,17 +2,14 @@
 
 from codecs import BOM_UTF8
 from collections.abc import AsyncIterator, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from fastapi import Request
-from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
 from api.http.problems import Refusal
 from models.errors import Invalid, Problem, TooLarge
-from models.spec.problems import pointer_to, problems
-
-Model = TypeVar("Model", bound=BaseModel)
+from models.spec.problems import pointer_to
 
 SEND_JSON = "Send JSON with the header 'Content-Type: application/json'."
 
@@ -67,13 +64,6 @@ def parse_json(body: bytes, max_depth: int) -> Any:
     if b"\\u0000" in body and (nul := next(_nul_problems(value, ""), None)):
         raise Invalid(nul)
     return value
-
-
-def validate(model: type[Model], value: Any) -> Model:
-    try:
-        return model.model_validate(value)
-    except ValidationError as error:
-        raise Invalid(*problems(error, model)) from None
 
 
 def _deeper_than(depth: int, value: Any) -> bool:

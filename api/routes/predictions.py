@@ -11,7 +11,7 @@ from fastapi.concurrency import contextmanager_in_threadpool, run_in_threadpool
 from fastapi.responses import FileResponse
 
 from api.dependencies import Owner, Parts, PartsDep, body
-from api.http.bodies import SEND_JSON, is_json, parse_json, read_json, validate
+from api.http.bodies import SEND_JSON, is_json, parse_json, read_json
 from api.http.problems import Refusal
 from api.http.uploads import receive_file
 from api.model_files import ModelFiles
@@ -21,6 +21,7 @@ from api.schemas import EvaluateRequest, PredictRequest, RawJson, UploadQuery
 from models.errors import Invalid
 from models.inference.predictions import Predictions
 from models.results import Metrics
+from models.spec.problems import validate
 
 LARGE_BYTES = 2**18
 ROWS_AS_JSON = re.compile(rb'\s*\{\s*"inputs"\s*:\s*\[')

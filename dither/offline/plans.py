@@ -3,7 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from dither.offline.inputs import checked, staged
+from dither.offline.inputs import staged
 from dither.request import Request
 from dither_client import Plan
 from models.data.builtin import BUILTINS, write_builtin
@@ -12,18 +12,25 @@ from models.data.ingest import ingest
 from models.data.ingest.options import UploadOptions
 from models.errors import Invalid, suggest
 from models.plan.planner import make_plan
+from models.spec import problems
 from models.spec.job import JobSpec
 from store.settings import Settings
 
 
 def validate(request: Request) -> Plan:
     limits, file = Settings(), request.file
-    spec = checked(JobSpec, request.spec_on(request.name[:200]) if file else request.spec)
+    spec = problems.validate(JobSpec, request.spec_on(request.name[:200]) if file else request.spec)
     with TemporaryDirectory(prefix="dither-") as name:
         folder = Path(name)
         if file:
             with staged(file) as source:
-                ingest(source, file.name, checked(UploadOptions, request.upload), folder, limits)
+                ingest(
+                    source,
+                    file.name,
+                    problems.validate(UploadOptions, request.upload),
+                    folder,
+                    limits,
+                )
         else:
             write_builtin(_builtin_name(spec.data.dataset), folder)
         plan = make_plan(spec, Dataset(folder), limits)

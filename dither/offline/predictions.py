@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from dither.exits import Mistake
-from dither.offline.inputs import checked, staged
+from dither.offline.inputs import staged
 from dither_client import Job, Predictions
 from models.data.ingest.options import UploadOptions
 from models.data.interface import Signature
 from models.inference.files import predict_file
 from models.inference.predictor import Predictor
+from models.spec.problems import validate
 from store.settings import Settings
 
 
@@ -18,7 +19,7 @@ def predict(job: Job, folder: Path, file: Path, options: dict[str, Any]) -> Pred
     signature = Signature.model_validate_json(_artifact(job, folder / "signature.json"))
     predictor = Predictor(_artifact(job, folder / "model.onnx"), signature)
     with staged(file) as source:
-        read_as = checked(UploadOptions, options)
+        read_as = validate(UploadOptions, options)
         answer = predict_file(predictor, source, file.name, read_as, Settings())
     return Predictions.model_validate_json(answer.model_dump_json())
 

@@ -31,6 +31,11 @@ def device() -> str:
     return "gpu" if tf.config.list_physical_devices("GPU") else "cpu"
 
 
+def has_threads() -> bool:
+    """Whether an operation may be spread over several of the processor's threads."""
+    return device() == "cpu" and tf.config.threading.get_intra_op_parallelism_threads() != 1
+
+
 def constant(value: Any) -> Tensor:
     """`value`, copied to the device once."""
     return tf.identity(value)

@@ -6,6 +6,7 @@ that axis from the weights, which lets it run layers that cannot be mapped over 
 
 from collections.abc import Sequence
 from functools import partial
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ from models.spec.layers import Conv1D, Conv2D
 TRAIN_LOSS, TRAIN_HITS, VAL_LOSS, VAL_SECOND = range(4)
 CACHED_PARAMETERS = 20_000_000
 CACHED_LOOPS = 12
+SMALL_WEIGHT = 2**14
 
 
 class Feed(NamedTuple):
@@ -83,6 +85,9 @@ class Loop:
         self._weights, self._best = like(every), like(every)
         count = optimizers.moments(self._training.optimizer)
         self._averages = [like([index] * count) for index in self.passes.trainable]
+        small = [i for i in every if prod(self.passes.variables[i].shape) <= SMALL_WEIGHT]
+        small = small if backend.has_threads() and not self._training.jit_compile else []
+        self._spares = dict(zip(small, like(small), strict=True))
         self._state = [*self._best, *self._weights, *(v for vs in self._averages for v in vs)]
 
         features = open_tensor(None, *interface.feature_shape)
@@ -184,7 +189,10 @@ class Loop:
                 self.passes.trainable, self._averages, gradients, strict=True
             ):
                 weight, optimizer = self._weights[index], self._training.optimizer
-                optimizers.update(optimizer, weight, averages, gradient, corrected_rate, rate)
+                spare = self._spares.get(index)
+                optimizers.update(
+                    optimizer, weight, averages, gradient, corrected_rate, rate, spare
+                )
             for index, value in zip(self.passes.statistics, statistics, strict=True):
                 self._weights[index].assign(value)
         return sums

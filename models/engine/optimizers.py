@@ -3,6 +3,8 @@
 Updates act on each entry alone, so they take a whole pack's weights at once. Clipping does not.
 """
 
+from functools import partial
+
 import numpy as np
 from keras import ops
 from numpy.typing import NDArray
@@ -54,15 +56,22 @@ def update(
     gradient: Tensor,
     corrected_rate: Tensor,
     rate: Tensor,
+    spare: Variable | None,
 ) -> None:
-    """Move `weight` and its `averages` in place."""
+    """Move `weight` and its `averages` in place. A `spare` like them keeps this on one thread."""
     if isinstance(optimizer, AdamW):
         weight.assign(weight * (1 - optimizer.weight_decay * rate))
     shared = {"var": weight.handle, "lr": corrected_rate, "grad": gradient}
     handles = [average.handle for average in averages]
     match optimizer:
         case AdamMoments(beta_1=beta_1, beta_2=beta_2, epsilon=epsilon):
-            kernels.ResourceApplyAdam(
+            adam = kernels.ResourceApplyAdam
+            if spare is not None:
+                # Adam's kernel wakes every thread, however small the weight. AMSGrad's does not,
+                # and is Adam when the running maximum that it keeps starts each step at zero.
+                spare.assign(ops.zeros_like(gradient), read_value=False)
+                adam = partial(kernels.ResourceApplyAdamWithAmsgrad, vhat=spare.handle)
+            adam(
                 **shared, m=handles[0], v=handles[1], beta1=beta_1, beta2=beta_2,
                 epsilon=epsilon, beta1_power=0.0, beta2_power=0.0,
             )  # fmt: skip

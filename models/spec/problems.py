@@ -4,16 +4,17 @@ import json
 import re
 from collections.abc import Sequence
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from models.errors import Problem, suggest
+from models.errors import Invalid, Problem, suggest
 from models.spec.base import WITHOUT_NUL
 from models.spec.job import JobSpec
 from models.wording import shortened
 
+Model = TypeVar("Model", bound=BaseModel)
 MOST_PROBLEMS = 100
 
 _TYPE_WORDS = {
@@ -35,6 +36,14 @@ class _Place(NamedTuple):
     path: tuple[str | int, ...]
     owner: type[BaseModel] | None
     types: list[Any]
+
+
+def validate(model: type[Model], value: Any) -> Model:
+    """`value` as a `model`, or `Invalid` with all its problems."""
+    try:
+        return model.model_validate(value)
+    except ValidationError as error:
+        raise Invalid(*problems(error, model)) from None
 
 
 def problems(error: ValidationError, model: type[BaseModel] | None = None) -> list[Problem]:

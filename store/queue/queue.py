@@ -28,7 +28,7 @@ KEY_SECONDS = 24 * 3600
 
 NEW_TASK = insert(tasks).values(token=0, losses=0).returning(tasks.c.id)
 
-_QUEUED = select(func.count()).where(jobs.c.status == "queued")
+_QUEUED = select(func.count()).where(jobs.c.owner == bindparam("owner"), jobs.c.status == "queued")
 _REPEAT = select(jobs.c.id, jobs.c.request_digest).where(jobs.c.request_key == bindparam("key"))
 _NEW_JOB = (
     insert(jobs)
@@ -66,7 +66,7 @@ class Queue:
     def check_room(self) -> None:
         """Raise `QueueFull` if `submit` would."""
         with self._database.read() as db:
-            self._check_room(db)
+            self._check_room(db, owner)
 
     def submit(self, owner: str, plan: Plan, request: Idempotency | None = None) -> StoredJob:
         """Accept a job, whether or not the broker is up.
@@ -76,7 +76,7 @@ class Queue:
         with admitting(self._database, self._broker, durable=True) as db:
             if request and (earlier := _repeated(db, owner, request)):
                 return earlier
-            self._check_room(db)
+            self._check_room(db, owner)
             return read_job(db, owner, _insert(db, owner, plan, request))
 
     def cancel(self, owner: str, job_id: str) -> StoredJob:
@@ -114,11 +114,11 @@ class Queue:
         self._files.remove(job_folder(job_id))
         return True
 
-    def _check_room(self, db: Connection) -> None:
+    def _check_room(self, db: Connection, owner: str) -> None:
         most = self._settings.max_queued_jobs
-        if db.execute(_QUEUED).scalar_one() >= most:
+        if db.execute(_QUEUED, {"owner": owner}).scalar_one() >= most:
             raise QueueFull(
-                f"{most:,} jobs are queued, the most that DITHER_MAX_QUEUED_JOBS allows. "
+                f"You have {most:,} jobs queued, the most that DITHER_MAX_QUEUED_JOBS allows. "
                 "Try again when some have started."
             )
 

@@ -37,6 +37,7 @@ def test_a_full_queue_refuses_new_jobs_but_answers_repeats(store, open_store):
     with pytest.raises(QueueFull, match="DITHER_MAX_QUEUED_JOBS"):
         submit(small)
     assert small.queue.submit(OWNER, plan(), request).id == first.id
+    assert small.queue.submit("another owner", plan()).status == "queued"
 
 
 def test_a_queued_job_is_cancelled_at_once_and_its_message_is_harmless(store):
