@@ -15,7 +15,7 @@ from store.records.job import StoredJob
 
 
 async def check(parts: Parts, owner: str, spec: JobSpec) -> Plan:
-    await run_in_threadpool(parts.store.queue.check_room)
+    await run_in_threadpool(parts.store.queue.check_room, owner)
     problems: list[Problem] = []
     if spec.webhook:
         problems += await parts.guard.problems(spec.webhook.url)

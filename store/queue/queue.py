@@ -63,7 +63,7 @@ class Queue:
         with self._database.read() as db:
             return _repeated(db, owner, request)
 
-    def check_room(self) -> None:
+    def check_room(self, owner: str) -> None:
         """Raise `QueueFull` if `submit` would."""
         with self._database.read() as db:
             self._check_room(db, owner)
