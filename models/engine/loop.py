@@ -27,6 +27,9 @@ TRAIN_LOSS, TRAIN_HITS, VAL_LOSS, VAL_SECOND = range(4)
 CACHED_PARAMETERS = 20_000_000
 CACHED_LOOPS = 12
 SMALL_WEIGHT = 2**14
+# A log-loss, summed over the validation rows. Once they are all this surely right, their loss would
+# go on falling for as long as the model grew more sure of itself, and so could never stop it.
+SOLVED_LOSS = 0.3
 
 
 class Feed(NamedTuple):
@@ -212,6 +215,8 @@ class Loop:
             better, ops.full_like(tally.best_epoch, epoch), tally.best_epoch
         )
         stops = diverged | (judged & (epoch - best_epoch >= feed.patience))
+        if stopping and self.passes.plan.interface.classes:
+            stops |= judged & (tally.sums[:, VAL_LOSS] < SOLVED_LOSS)
         return Tally(
             sums=backend.choose(epoch > 0, ops.zeros_like(tally.sums), tally.sums),
             best_score=backend.choose(better, score, tally.best_score),

@@ -39,8 +39,9 @@ class Fit:
 
 def still_improving(plan: Plan, best_epoch: int, epochs_run: int) -> bool:
     """Whether the limit on epochs ended a fit before early stopping would have."""
-    stopping = plan.spec.training.early_stopping
-    return stopping is not None and epochs_run - best_epoch < (stopping.patience or 0)
+    training = plan.spec.training
+    patience = training.early_stopping and training.early_stopping.patience
+    return epochs_run == training.epochs and epochs_run - best_epoch < (patience or 0)
 
 
 class Pack:

@@ -1,5 +1,7 @@
 """What a study's tasks learn from their host: earlier outputs, and whether time is up."""
 
+from pathlib import Path
+
 from models.engine.plain import Trained
 from models.spec.search import SearchSpec
 from models.study.scores import Ledger, PackScores, read
@@ -13,8 +15,14 @@ def read_ledger(host: Host, *fresh: PackScores) -> Ledger:
     return Ledger.of([*(read(path) for path in host.outputs() if path.name == SCORES_FILE), *fresh])
 
 
+def control_file(host: Host) -> Path | None:
+    return next((path for path in host.outputs() if path.name == CONTROL_FILE), None)
+
+
 def read_control(host: Host) -> Trained:
-    return Trained.load(next(path for path in host.outputs() if path.name == CONTROL_FILE))
+    file = control_file(host)
+    assert file, "the last round trains the control if no earlier one has"
+    return Trained.load(file)
 
 
 def over_budget(search: SearchSpec, host: Host) -> bool:

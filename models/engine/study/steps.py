@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from models.data.interface import Splits
 from models.engine import plain
 from models.engine.study.conclude import conclude
-from models.engine.study.outputs import CONTROL_FILE, over_budget, read_ledger
+from models.engine.study.outputs import CONTROL_FILE, control_file, over_budget, read_ledger
 from models.engine.study.packs import train_pack
 from models.plan.cost import pack_size
 from models.plan.types import Plan
@@ -51,8 +51,11 @@ def _next_round(step: Step, plan: Plan, search: SearchSpec, host: Host) -> Fanou
 
     packed = current.stage != "pilot" and pack_size(plan) > 1
     cover = _cover(current.candidates) if packed else []
-    parts: list[Value] = [TrainControl()] if current.stage == "confirm" else []
-    parts += [TrainPack(order=o, cover=cover, dropped=current.dropped, span=span) for o in orders]
+    parts: list[Value] = [
+        TrainPack(order=order, cover=cover, dropped=current.dropped, span=span) for order in orders
+    ]
+    if current.stage in ("race", "confirm") and not control_file(host):
+        parts.append(TrainControl())
     return Fanout(
         [part.model_dump(mode="json") for part in parts],
         Step(ended=current, span=span, cut_short=cut_short).model_dump(mode="json"),

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from models.engine import pack as pack_module
+from models.engine.pack import still_improving
 from models.errors import Failure
 from tests.models.engine.harness import Job, arrays, blobs, dense
 
@@ -134,3 +135,15 @@ def test_divergence_fails_the_job_and_says_what_to_change(tmp_path, rate):
     with pytest.raises(Failure, match=r"Lower training\.optimizer\.learning_rate") as raised:
         Job(dataset, [dense(1)], training=training).run(tmp_path)
     assert raised.value.code == "diverged"
+
+
+def test_training_stops_once_the_validation_rows_are_solved(tmp_path):
+    data = blobs(60, classes=2)
+    data["x"] += 10 * data["y"][:, None]
+    job = Job(arrays(tmp_path, **data), [dense(16, "relu"), dense(2, "softmax")])
+    pack = job.pack()
+    list(pack.train())
+    (fit,), summed_losses = pack.fits, pack.epoch_sums[:, 2]
+    assert summed_losses[-1] < 0.3 <= summed_losses[:-1].min()
+    assert fit.best_epoch == fit.epochs_run < job.plan.spec.training.epochs
+    assert not still_improving(job.plan, fit.best_epoch, fit.epochs_run)
