@@ -14,6 +14,8 @@ from benchmarks.rivals import Peer
 from benchmarks.running import CORES, ROUNDS, dither, finish, timed
 
 FOLDS = 5
+# Untimed studies, after which every worker has traced both the packs and the export.
+WARMING = 2
 # Candidates in Dither's study, and fits that KerasTuner and each Optuna process are timed on.
 SIZES = {"table": (32, 2, 16), "mlp": (8, 2, 2), "cnn": (8, 2, 2)}
 
@@ -48,6 +50,8 @@ def compare(client, keras, torches, make):
     def optuna(peer):
         return peer.call("search", fold, stddevs=stddevs(optuna_fits))
 
+    for _ in range(WARMING):
+        study(client, workload, candidates)
     for _ in range(ROUNDS):
         seconds, fits = study(client, workload, candidates)
         tuner = keras.call("search", fold, stddevs=stddevs(tuner_fits))
@@ -81,9 +85,9 @@ def scaling():
             workload = make()
             runs = [
                 [study(client, workload, candidates)[0] for client in (one, two)]
-                for _ in range(ROUNDS + 1)
+                for _ in range(WARMING + ROUNDS)
             ]
-            columns = list(zip(*runs[1:], strict=True))
+            columns = list(zip(*runs[WARMING:], strict=True))
             gain = f"{figure(median(columns[0]) / median(columns[1]))}×"
             rows.append([make.__name__, candidates, *map(spread, columns), gain])
     return table(["At one thread each", "Candidates", "One worker", "Two workers", "Gain"], rows)
