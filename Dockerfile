@@ -1,5 +1,5 @@
 # One image for the API and the workers. `--build-arg EXTRAS=gpu` adds the CUDA libraries.
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 ARG EXTRAS=""
 RUN python -m venv /opt/dither
 WORKDIR /src
@@ -8,7 +8,7 @@ COPY . .
 RUN --mount=type=cache,target=/root/.cache/pip \
     /opt/dither/bin/pip install --constraint constraints.txt ".${EXTRAS:+[$EXTRAS]}"
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 # A new volume takes its owner from the folder that it is mounted on.
 RUN useradd --uid 10001 --create-home dither && install -d -o dither -g dither -m 700 /data
 COPY --from=build /opt/dither /opt/dither

@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PEERS := benchmarks/.peers
+UV := .venv-uv/bin/uv
 # Compiled byte code cuts the time that importing Keras takes to a third.
-INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --constraint constraints.txt
+INSTALL := $(UV) pip install --quiet --compile-bytecode --constraint constraints.txt
 
 .PHONY: install demo serve test lint up bench constraints
 
@@ -31,23 +32,26 @@ up:
 bench: .venv/installed-dev $(PEERS)/installed
 	$(BIN)/python -m benchmarks $(ONLY)
 
-constraints: $(BIN)/uv
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header \
+constraints: $(UV)
+	$(UV) pip compile --quiet --universal --upgrade --all-extras --no-header \
 		--no-annotate --output-file constraints.txt pyproject.toml
 
-$(BIN)/uv:
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check uv
+$(UV):
+	$(PYTHON) -m venv .venv-uv
+	.venv-uv/bin/pip install --quiet --disable-pip-version-check uv
 
-.venv/installed: pyproject.toml constraints.txt | $(BIN)/uv
+# uv finds the Python that .python-version names, or downloads it.
+.venv/pyvenv.cfg $(PEERS)/pyvenv.cfg: .python-version | $(UV)
+	$(UV) venv --quiet --clear --seed $(@D)
+
+.venv/installed: pyproject.toml constraints.txt .venv/pyvenv.cfg
 	$(INSTALL) --python $(BIN)/python --editable .
 	touch $@
 
-.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/uv
+.venv/installed-dev: pyproject.toml constraints.txt .venv/pyvenv.cfg
 	$(INSTALL) --python $(BIN)/python --editable '.[dev]'
 	touch $@ .venv/installed
 
-$(PEERS)/installed: benchmarks/peers/requirements.txt | $(BIN)/uv
-	$(PYTHON) -m venv $(PEERS)
-	$(PEERS)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+$(PEERS)/installed: benchmarks/peers/requirements.txt $(PEERS)/pyvenv.cfg
+	$(INSTALL) --python $(PEERS)/bin/python --requirement $<
 	touch $@

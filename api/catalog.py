@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from fastapi.concurrency import run_in_threadpool
 
@@ -19,11 +18,10 @@ from models.data.ingest import ingest
 from models.data.ingest.options import UploadOptions
 from models.errors import Invalid, suggest
 from models.limits import Limits
+from models.spec.data import BUILTIN
 from store.errors import NotFound
-from store.records.datasets import BUILTIN, DatasetRecord
+from store.records.datasets import DatasetRecord
 from store.store import Store
-
-T = TypeVar("T")
 
 BUILTIN_IDS = [BUILTIN + name for name in BUILTINS]
 
@@ -71,7 +69,7 @@ class Catalog:
             data=[*uploads, *map(_builtin, rest[:room])], next=next(iter(rest[room:]), None)
         )
 
-    async def apply(
+    async def apply[T](
         self, owner: str, dataset_id: str, pointer: str, call: Callable[[Path], T]
     ) -> T:
         """Run `call` on a dataset's folder in the sandbox. The field at `pointer` names it."""
@@ -79,7 +77,7 @@ class Catalog:
             folder = await self._folder(owner, dataset_id)
             size = sum(file.stat().st_size for file in folder.iterdir())
             return await self._sandbox.run(partial(call, folder), input_bytes=size)
-        except (NotFound, FileNotFoundError):
+        except NotFound, FileNotFoundError:
             raise Invalid.at(
                 pointer,
                 f"There is no dataset {dataset_id!r}. Give the id that POST /v1/datasets "

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, cast
+from typing import Annotated, Any, cast
 
 from fastapi import Depends, Request
 from pydantic import BaseModel
@@ -19,8 +19,6 @@ from models.spec.problems import validate
 from store.records.job import StoredJob
 from store.settings import Settings
 from store.store import Store
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -78,7 +76,7 @@ Scratch = Annotated[Path, Depends(scratch)]
 JsonBody = Annotated[Any, Depends(json_value)]
 
 
-def body(model: type[Model]) -> Any:
+def body[Model: BaseModel](model: type[Model]) -> Any:
     """A JSON body of this model. FastAPI's own would be read without limits."""
 
     async def validated(value: JsonBody) -> Model:

@@ -13,7 +13,7 @@ class ModelFiles:
     onnx: Path
     signature: Path
 
-    def load(self) -> "Predictor":
+    def load(self) -> Predictor:
         # Imported here, so that the API starts without onnxruntime and polars.
         from models.data.interface import Signature
         from models.inference.predictor import Predictor

@@ -102,5 +102,5 @@ class RawJson(Response):
     media_type = "application/json"
 
     @classmethod
-    def page(cls, items: Iterable[str], cursor: str | None) -> "RawJson":
+    def page(cls, items: Iterable[str], cursor: str | None) -> RawJson:
         return cls(f'{{"data":[{",".join(items)}],"next":{dumps(cursor)}}}')

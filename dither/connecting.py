@@ -15,14 +15,14 @@ if TYPE_CHECKING:
 RETRY_SECONDS = 2
 
 
-def connect(url: str | None, *, api_key: str | None = None) -> "Client":
+def connect(url: str | None, *, api_key: str | None = None) -> Client:
     from dither_client import Client
 
     return Client(url, api_key=api_key, retry_seconds=RETRY_SECONDS)
 
 
 @contextmanager
-def temporary(*, workers: int | None, device: object) -> Iterator["Client"]:
+def temporary(*, workers: int | None, device: object) -> Iterator[Client]:
     """A client of a service that lasts as long as this context, and can train on `device`."""
     from dither import serve
     from worker.devices import visible_gpus

@@ -62,7 +62,7 @@ def explain(error: Exception) -> tuple[Exit, list[str]] | None:
     return None
 
 
-def _lines(problems: "Sequence[Problem | ClientProblem]") -> list[str]:
+def _lines(problems: Sequence[Problem | ClientProblem]) -> list[str]:
     def place(pointer: str) -> str:
         flag = FLAGS.get(pointer) or FLAGS.get(pointer.rpartition("/")[0])
         return f" ({flag}, at {pointer})" if flag else f" (at {pointer})" if pointer else ""

@@ -87,7 +87,7 @@ def temporary(workers: int | None = None) -> Iterator[str]:
 
 
 @contextmanager
-def _supervised(pool: Pool, settings: Settings, *, drain: bool = True) -> Iterator["Store"]:
+def _supervised(pool: Pool, settings: Settings, *, drain: bool = True) -> Iterator[Store]:
     try:
         store = open_store(settings)
         pool.supervise(store)
@@ -105,7 +105,7 @@ def _until_signalled() -> Iterator[None]:
         yield
 
 
-def open_store(settings: Settings) -> "Store":
+def open_store(settings: Settings) -> Store:
     """The store, or `Invalid` with what is wrong with its settings."""
     from sqlalchemy.exc import ArgumentError, DBAPIError
 
@@ -115,7 +115,7 @@ def open_store(settings: Settings) -> "Store":
         return Store(settings)
     except DBAPIError as error:
         raise Invalid.at("", f"The database cannot be opened: {error.orig}") from None
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         # Their text quotes the URL, password and all.
         detail = (
             "DITHER_DATABASE_URL must be like postgresql://USER:PASSWORD@HOST/NAME, "
@@ -129,7 +129,7 @@ def open_store(settings: Settings) -> "Store":
 def _listen(settings: Settings, host: str, port: int) -> socket.socket:
     try:
         family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         raise Invalid.at("", f"The host {host!r} is not known. Try 127.0.0.1.") from None
     if not ipaddress.ip_address(address[0]).is_loopback:
         with closing(open_store(settings)) as store:

@@ -24,7 +24,7 @@ class Invalid(Exception):
         return " ".join(problem.detail for problem in self.problems)
 
     @classmethod
-    def at(cls, pointer: str, detail: str) -> "Invalid":
+    def at(cls, pointer: str, detail: str) -> Invalid:
         return cls(Problem(pointer=pointer, detail=detail))
 
 

@@ -19,7 +19,7 @@ def visible_gpus() -> list[str]:
         return subprocess.check_output(
             query, text=True, timeout=20, stderr=subprocess.DEVNULL
         ).split()
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return []
 
 

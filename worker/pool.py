@@ -97,7 +97,7 @@ class Pool:
     def __len__(self) -> int:
         return len(self._children)
 
-    def supervise(self, store: "Store") -> None:
+    def supervise(self, store: Store) -> None:
         """From now on, a process that dies gives up its task at once and is replaced."""
         own = {child.process.pid: child.id for child in self._children}
         for worker in store.workers.live():
@@ -132,7 +132,7 @@ class Pool:
         for keeper in self._keepers:
             keeper.join(0.5)
 
-    def _keep(self, store: "Store", slot: int) -> None:
+    def _keep(self, store: Store, slot: int) -> None:
         rest = 0.0
         while True:
             child = self._children[slot]

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from itertools import groupby
+from typing import TYPE_CHECKING
 
-from models.data.info import DatasetInfo
-from models.spec.data import Label, Task
+from models.spec.data import BUILTIN, Label, Task
 from models.spec.noise import Placement
-from store.records.datasets import BUILTIN
-from store.records.job import Job
+
+if TYPE_CHECKING:
+    from models.data.info import DatasetInfo
+    from store.records.job import Job
 
 NOTHING = "–"
 SHARES = {"accuracy", "balanced_accuracy"}

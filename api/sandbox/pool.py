@@ -8,13 +8,11 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from math import inf
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, cast
 
 from api.sandbox.child import LENGTH_BYTES, frame
 from models.errors import Invalid, TooLarge
 from store.memory import private_bytes
-
-T = TypeVar("T")
 
 QUICK_BYTES = 2**20
 QUICK_PROCESSES = 2
@@ -55,7 +53,7 @@ class Sandbox:
         while self._idle:
             await self._idle.pop().stop()
 
-    async def run(self, call: Callable[[], T], *, input_bytes: float = inf) -> T:
+    async def run[T](self, call: Callable[[], T], *, input_bytes: float = inf) -> T:
         async with self._quick if input_bytes < QUICK_BYTES else self._slow:
             process = await self._take()
             try:
@@ -81,13 +79,13 @@ class Sandbox:
                     used, self._idle = self._idle, [fresh]
                     await asyncio.gather(*(process.stop() for process in used))
 
-    async def _take(self) -> "_Process":
+    async def _take(self) -> _Process:
         while self._idle:
             if (process := self._idle.pop()).alive:
                 return process
         return await _Process.start(self._preload)
 
-    async def _put_back(self, process: "_Process") -> None:
+    async def _put_back(self, process: _Process) -> None:
         self._used.set()
         # Allocators keep what a large file made them take.
         if len(self._idle) < IDLE_PROCESSES and process.memory_bytes < RETIRE_ABOVE_BYTES:
@@ -97,7 +95,7 @@ class Sandbox:
         if not self._idle:
             self._idle.append(await _Process.start(self._preload))
 
-    async def _bounded(self, process: "_Process", call: Callable[[], Any]) -> Any:
+    async def _bounded(self, process: _Process, call: Callable[[], Any]) -> Any:
         reply = asyncio.ensure_future(process.call(call))
         try:
             async with asyncio.timeout(self._seconds):

@@ -55,7 +55,7 @@ def predict_file(
     return answer
 
 
-def _dataset(folder: Path) -> "Dataset":
+def _dataset(folder: Path) -> Dataset:
     from models.data.dataset import Dataset
 
     return Dataset(folder)

@@ -93,7 +93,7 @@ def parse(url: str) -> httpx.URL:
         parsed = httpx.URL(url)
         if parsed.scheme in ("http", "https") and parsed.host and 0 <= (parsed.port or 0) < 2**16:
             return parsed
-    except (httpx.InvalidURL, UnicodeError):
+    except httpx.InvalidURL, UnicodeError:
         pass
     raise Invalid.at(POINTER, f"Expected a URL such as 'https://example.com/hook'; got {url!r}.")
 

@@ -48,7 +48,7 @@ class Sender:
                 status = await self._post_to_any(delivery)
         except (Invalid, Unresolved) as error:
             return str(error)
-        except (TimeoutError, httpx.TimeoutException):
+        except TimeoutError, httpx.TimeoutException:
             return "The receiver did not answer in time."
         except httpx.ConnectError:
             return "The connection was refused, or its TLS certificate is not trusted."
@@ -83,7 +83,7 @@ class Sender:
         for address in others:
             try:
                 return await self._post(delivery, url, address)
-            except (httpx.ConnectError, httpx.ConnectTimeout):
+            except httpx.ConnectError, httpx.ConnectTimeout:
                 continue
         return await self._post(delivery, url, last)
 

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import islice
 from math import inf
 from pathlib import Path
-from typing import Any, Self, TypeVar, Unpack
+from typing import Any, Self, Unpack
 from urllib.parse import quote
 from uuid import uuid4
 
@@ -21,8 +21,6 @@ from dither_client.resources import Artifact, Dataset, Job, Page, Plan, Predicti
 from dither_client.results import Epoch, Json, Metrics, Reply
 from dither_client.transport import Transport
 from dither_client.uploads import UploadOptions
-
-R = TypeVar("R", bound=Reply)
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 PAGE_SIZE = 100
@@ -232,10 +230,10 @@ class Client:
             self._predict_batch(path, batch[: len(batch) // 2], parts)
             self._predict_batch(path, batch[len(batch) // 2 :], parts)
 
-    def _get(self, kind: type[R], path: str, params: Json | None = None) -> R:
+    def _get[R: Reply](self, kind: type[R], path: str, params: Json | None = None) -> R:
         return self._read(kind, self._transport.request("GET", path, params=_given(params or {})))
 
-    def _list(self, kind: type[Page[R]], path: str, **params: Any) -> Iterator[R]:
+    def _list[R: Reply](self, kind: type[Page[R]], path: str, **params: Any) -> Iterator[R]:
         while True:
             page = self._get(kind, path, params)
             yield from page.data
@@ -243,13 +241,15 @@ class Client:
                 return
             params["after"] = page.next
 
-    def _post(self, kind: type[R], path: str, body: bytes, headers: Json | None = None) -> R:
+    def _post[R: Reply](
+        self, kind: type[R], path: str, body: bytes, headers: Json | None = None
+    ) -> R:
         reply = self._transport.request(
             "POST", path, content=body, headers=JSON | (headers or {}), timeout=self._data_timeout
         )
         return self._read(kind, reply)
 
-    def _post_file(
+    def _post_file[R: Reply](
         self, kind: type[R], path: str, source: Any, name: str | None, options: UploadOptions
     ) -> R:
         with uploads.as_file(source) as (own_name, file):
@@ -258,7 +258,7 @@ class Client:
             reply = self._transport.retrying(lambda: send(params=params, **uploads.body(file)))
         return self._read(kind, reply)
 
-    def _read(self, kind: type[R], reply: bytes) -> R:
+    def _read[R: Reply](self, kind: type[R], reply: bytes) -> R:
         try:
             return kind.model_validate_json(reply)
         except ValidationError as error:

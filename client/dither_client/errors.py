@@ -37,7 +37,7 @@ class ApiError(DitherError):
         request = f", request {self.request_id}" if self.request_id and self.status >= 500 else ""
         return f"{lines[0] if lines else self.detail} (HTTP {self.status}{request})"
 
-    def after_rows(self, count: int) -> "ApiError":
+    def after_rows(self, count: int) -> ApiError:
         """This error about a batch of inputs, pointing into the whole, where `count` came first."""
 
         def shifted(problem: Problem) -> Problem:

@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 from dither_client.results import Json, Label, Reply, Result, Rows
 
-R = TypeVar("R", bound=Reply)
 
-
-class Page(Reply, Generic[R]):
+class Page[R: Reply](Reply):
     data: list[R]
     next: str | int | None
 

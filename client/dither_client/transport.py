@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 import tenacity
@@ -11,8 +11,6 @@ from pydantic import ValidationError
 from dither_client.errors import ApiError, DitherError, Unreachable
 from dither_client.resources import Problem
 from dither_client.results import Reply
-
-T = TypeVar("T")
 
 CONNECT_SECONDS = 5.0
 BACK_OFF = tenacity.wait_exponential(multiplier=0.1, max=2) + tenacity.wait_random(0, 0.1)
@@ -42,7 +40,7 @@ class Transport:
     def close(self) -> None:
         self._http.close()
 
-    def retrying(self, attempt: Callable[[], T], *, seconds: float | None = None) -> T:
+    def retrying[T](self, attempt: Callable[[], T], *, seconds: float | None = None) -> T:
         """Repeat `attempt` through lost connections, 429s and 5xx, for about `seconds`."""
         budget = self._retry_seconds if seconds is None else seconds
 

@@ -75,7 +75,7 @@ def revoke(key: str, data_dir: Path | None) -> None:
     console.note("Revoked.")
 
 
-def _opened(data_dir: Path | None, *, existing: bool = False) -> "closing[Store]":
+def _opened(data_dir: Path | None, *, existing: bool = False) -> closing[Store]:
     from dither.serve import open_store
 
     settings = options.settings(data_dir)

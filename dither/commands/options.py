@@ -146,7 +146,7 @@ FLAGS = {field.pointer: field.flag for field in (*JOB, *SEARCH, *UPLOAD)}
 upload = fields("upload", *UPLOAD)
 
 
-def settings(data_dir: Path | None) -> "Settings":
+def settings(data_dir: Path | None) -> Settings:
     from store.settings import Settings
 
     return Settings() if data_dir is None else Settings(data_dir=data_dir)

@@ -105,7 +105,7 @@ class Examples:
     def __len__(self) -> int:
         return len(self.targets)
 
-    def take(self, rows: Indices) -> "Examples":
+    def take(self, rows: Indices) -> Examples:
         return Examples(self.numbers[rows], self.codes[rows], self.targets[rows], self.units[rows])
 
 

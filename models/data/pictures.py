@@ -61,7 +61,7 @@ def _opened(file: IO[bytes], name: str) -> Iterator[Image.Image]:
             yield image
     except Image.DecompressionBombError:
         raise too_large from None
-    except (OSError, SyntaxError, ValueError, EOFError):
+    except OSError, SyntaxError, ValueError, EOFError:
         raise Invalid.at(
             "", f"{name} is truncated, or is not a picture in one of {', '.join(FORMATS)}."
         ) from None

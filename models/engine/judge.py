@@ -98,7 +98,7 @@ class Judge:
         for start in range(0, len(features), size):
             chunks.append(self.loop.predict(features[start : start + size]).numpy())
             self.pause()
-        values = np.concatenate(chunks, axis=1, dtype=np.float64)
+        values: NDArray[np.float64] = np.concatenate(chunks, axis=1, dtype=np.float64)
         if not self.plan.interface.classes:
             return values * self.scaling.target_spread + self.scaling.target_center
         with np.errstate(invalid="ignore"):

@@ -66,7 +66,7 @@ class Tally(NamedTuple):
     diverged: Tensor
 
     @classmethod
-    def fresh(cls, members: int) -> "Tally":
+    def fresh(cls, members: int) -> Tally:
         counts = np.zeros(members, np.int32)
         worst = np.full(members, np.inf, np.float32)
         return cls(np.zeros((members, 4), np.float32), worst, counts, counts, counts > 0)

@@ -38,7 +38,7 @@ class Trained:
         )
 
     @classmethod
-    def load(cls, path: Path) -> "Trained":
+    def load(cls, path: Path) -> Trained:
         with np.load(path) as saved:
             weights = [saved[name] for name in saved if name.startswith("arr_")]
             history = HISTORY.validate_json(saved["history"].tobytes())

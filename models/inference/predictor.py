@@ -52,7 +52,7 @@ class Predictor:
         notes = {"files": dataset.files(), "warnings": dataset.info.warnings or None}
         return answer.model_copy(update=notes)
 
-    def predict_image(self, data: "bytes") -> Predictions:
+    def predict_image(self, data: bytes) -> Predictions:
         signature = self.signature
         shape = [*signature.shape, 1] if len(signature.shape) == 2 else signature.shape
         white = signature.pixel_max or (set(signature.scaling.spread) == {_WHITE} and _WHITE)

@@ -23,7 +23,7 @@ class Sample:
     count: int
 
     @classmethod
-    def of(cls, rows: int, units: Indices | None) -> "Sample":
+    def of(cls, rows: int, units: Indices | None) -> Sample:
         if units is None:
             return cls(np.arange(rows), rows)
         distinct, draws = np.unique(units, return_inverse=True)

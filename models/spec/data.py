@@ -10,6 +10,7 @@ Task = Literal["classification", "regression"]
 SplitMethod = Literal["random", "ordered", "group"]
 Scale = Literal["auto", "standard", "range", "none"]
 Label = bool | int | float | str
+BUILTIN = "builtin:"
 
 
 class SplitSpec(Spec):

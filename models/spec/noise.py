@@ -29,5 +29,5 @@ class Placement(Spec):
     def strength(self) -> float:
         return (self.rate if self.kind in RATE_KINDS else self.stddev) or 0.0
 
-    def with_strength(self, strength: float) -> "Placement":
+    def with_strength(self, strength: float) -> Placement:
         return self.model_copy(update={"rate" if self.kind in RATE_KINDS else "stddev": strength})

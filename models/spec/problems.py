@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -14,7 +14,6 @@ from models.spec.base import WITHOUT_NUL
 from models.spec.job import JobSpec
 from models.wording import shortened
 
-Model = TypeVar("Model", bound=BaseModel)
 MOST_PROBLEMS = 100
 
 _TYPE_WORDS = {
@@ -38,7 +37,7 @@ class _Place(NamedTuple):
     types: list[Any]
 
 
-def validate(model: type[Model], value: Any) -> Model:
+def validate[Model: BaseModel](model: type[Model], value: Any) -> Model:
     """`value` as a `model`, or `Invalid` with all its problems."""
     try:
         return model.model_validate(value)

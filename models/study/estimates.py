@@ -36,7 +36,7 @@ class Estimate:
     shared_variance: float
 
     @classmethod
-    def of(cls, values: Mapping[int, Floats], units: Mapping[int, Indices]) -> "Estimate":
+    def of(cls, values: Mapping[int, Floats], units: Mapping[int, Indices]) -> Estimate:
         """The mean of `values`, given by fold; `units` numbers each fold's rows' clusters."""
         scores = np.concatenate(list(values.values()), dtype=np.float64)
         unit = np.concatenate([units[fold] for fold in values])

@@ -38,7 +38,7 @@ class Round(Value):
     depth: int = 0
     extensions: int = 0
 
-    def with_more(self, noises: Iterable[Noise]) -> "Round":
+    def with_more(self, noises: Iterable[Noise]) -> Round:
         candidates = list(self.candidates)
         for noise in noises:
             if noise not in candidates:
@@ -46,7 +46,7 @@ class Round(Value):
         added = range(len(self.candidates), len(candidates))
         return self.changed(candidates=candidates, running=[*self.running, *added])
 
-    def changed(self, **fields: object) -> "Round":
+    def changed(self, **fields: object) -> Round:
         return self.model_copy(update=fields)
 
 

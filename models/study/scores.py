@@ -63,7 +63,7 @@ class Ledger:
     deviations: dict[str, float] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, packs: Iterable[PackScores]) -> "Ledger":
+    def of(cls, packs: Iterable[PackScores]) -> Ledger:
         ledger = cls()
         for pack in sorted(packs, key=lambda pack: pack.record.fold):
             fold = pack.record.fold

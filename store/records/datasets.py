@@ -9,6 +9,7 @@ from pathlib import Path
 from sqlalchemy import Connection, delete, insert, select
 
 from models.data.info import DatasetInfo
+from models.spec.data import BUILTIN
 from store.database.connection import Database, now, upsert
 from store.database.tables import contents, datasets, jobs
 from store.errors import InUse, NotFound
@@ -19,7 +20,6 @@ from store.records.deletions import note_deleted, was_deleted
 from store.records.job import UNFINISHED, timestamp
 from store.records.pages import AnyRow, Page, paged, position
 
-BUILTIN = "builtin:"
 ABANDONED_SECONDS = 24 * 3600
 
 _VIEW = select(*datasets.c["seq", "id", "name", "created_at"], contents.c.info).join(contents)

@@ -3,18 +3,17 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from sqlalchemy import Row
 
 from models.errors import Invalid
 
-Item = TypeVar("Item")
 AnyRow = Row[*tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
-class Page(Generic[Item]):
+class Page[Item]:
     data: list[Item]
     next: str | None
 
@@ -28,7 +27,7 @@ def position(cursor: str | None) -> int:
     return int(cursor)
 
 
-def paged(rows: Sequence[AnyRow], limit: int, read: Callable[[AnyRow], Item]) -> Page[Item]:
+def paged[Item](rows: Sequence[AnyRow], limit: int, read: Callable[[AnyRow], Item]) -> Page[Item]:
     """`rows` were fetched with one more than `limit`, to learn if there is a next page."""
     cursor = str(rows[limit - 1].seq) if len(rows) > limit else None
     return Page([read(row) for row in rows[:limit]], cursor)

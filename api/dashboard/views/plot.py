@@ -47,7 +47,7 @@ class Ruler(leather.Scale):  # type: ignore[misc]
         self._ticks, self._warp, self._end = ticks, warp, ticks[-1] if end is None else end
 
     @classmethod
-    def linear(cls, low: float, high: float) -> "Ruler":
+    def linear(cls, low: float, high: float) -> Ruler:
         if high - low <= 1e-6 * abs(high):
             margin = abs(high) / 20 or 1.0
             low, high = low - margin, high + margin
@@ -57,7 +57,7 @@ class Ruler(leather.Scale):  # type: ignore[misc]
         return cls([float(tick) * unit for tick in ticks])
 
     @classmethod
-    def counting(cls, high: float) -> "Ruler":
+    def counting(cls, high: float) -> Ruler:
         """Whole numbers from zero. It ends at `high`, so that a curve fills the width."""
         step = cls.linear(0, high).ticks()[1]
         if abs(step - round(step)) > 1e-9:
@@ -65,7 +65,7 @@ class Ruler(leather.Scale):  # type: ignore[misc]
         return cls([*range(0, floor(high) + 1, round(step))], end=high)
 
     @classmethod
-    def logarithmic(cls, low: float, high: float) -> "Ruler":
+    def logarithmic(cls, low: float, high: float) -> Ruler:
         first, last = floor(log10(low)), ceil(log10(high))
         steps = (1, 3) if last - first <= 3 else (1,)
         stride = ceil((last - first) / 6)

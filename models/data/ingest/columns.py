@@ -133,8 +133,10 @@ def _are_codes(text: pl.Series, info: Column) -> bool:
         return False
     lengths = text.str.len_bytes()
     longer = text.filter(text.str.starts_with("0") & (lengths > 1))
-    padded = longer.str.contains(r"^\d+$").sum() if len(longer) else 0
-    return padded > 0 and (lengths.min() == lengths.max() or padded > max(1, text.count() // 20))
+    padded = int(longer.str.contains(r"^\d+$").sum()) if len(longer) else 0
+    return padded > 0 and bool(
+        lengths.min() == lengths.max() or padded > max(1, text.count() // 20)
+    )
 
 
 def _measured(name: str, kind: ColumnType, values: pl.Series) -> Column:

@@ -184,7 +184,7 @@ class _Body:
                 if reader.line_num > start + 1:
                     # Read loosely, a stray quote would swallow the rows up to the next one.
                     next(self._dialect.reader(lines[start : reader.line_num], strict=True))
-            except (csv.Error, EOFError):
+            except csv.Error, EOFError:
                 raise Invalid.at(
                     "",
                     f"A quote that opens on line {number} is not closed at the end of a cell. "

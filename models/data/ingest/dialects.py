@@ -27,7 +27,7 @@ class Dialect:
     delimiter: str
     tidy: Callable[[str], str] | None = None
 
-    def reader(self, lines: Iterable[str], *, strict: bool = False) -> "Reader":
+    def reader(self, lines: Iterable[str], *, strict: bool = False) -> Reader:
         lines = map(self.tidy, lines) if self.tidy else lines
         return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=strict)
 

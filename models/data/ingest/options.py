@@ -31,7 +31,7 @@ def _delimiter(text: str) -> str:
 def _encoding(name: str) -> str:
     try:
         "a".encode(name)
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise ValueError(
             f"{name!r} is not a text encoding. Try utf-8, utf-16, cp1252 or shift_jis"
         ) from None

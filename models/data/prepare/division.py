@@ -56,7 +56,7 @@ def _units(dataset: Dataset, data: DataSpec, twins: Indices, groups: Indices | N
     if groups is not None and data.split.method != "random":
         units = ties.merged(groups, units)
         # A row that many groups share, such as one of zeros, would leave nothing to split.
-        if np.bincount(units).max() > max(len(units) / 2, np.bincount(groups).max()):
+        if np.bincount(units).max() > max(len(units) / 2, int(np.bincount(groups).max())):
             units = groups
     return ties.runs(units) if data.split.method == "ordered" else units
 

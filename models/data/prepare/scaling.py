@@ -22,7 +22,8 @@ def fit_scaling(plan: Plan, examples: Examples) -> Scaling:
         fill, center, spread = _pixels(numbers, plan.interface.pixel_max)
     else:
         fill, center, spread = _channels(numbers, scale)
-    target_center = target_spread = np.empty(0)
+    target_center: Array = np.empty(0)
+    target_spread: Doubles = np.empty(0)
     if plan.interface.task == "regression":
         targets = examples.targets.T
         target_center = targets.mean(axis=1)
@@ -77,7 +78,7 @@ def _statistics(channels: Array, scale: Scale) -> Doubles:
 def _median(ordered: Array, present: Array) -> Doubles:
     """The median of each row's first `present` values, or 0 if there are none."""
     middle = np.stack([(present - 1) // 2, present // 2], axis=1)
-    median = np.take_along_axis(ordered, middle, axis=1).mean(axis=1, dtype=np.float64)
+    median: Doubles = np.take_along_axis(ordered, middle, axis=1).mean(axis=1, dtype=np.float64)
     return np.where(present > 0, median, 0.0)
 
 

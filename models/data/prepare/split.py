@@ -74,7 +74,7 @@ class _Pool:
     order: Indices
 
     @classmethod
-    def of(cls, targets: Targets, units: Indices, seed: int) -> "_Pool":
+    def of(cls, targets: Targets, units: Indices, seed: int) -> _Pool:
         _, unit_of_row, sizes = np.unique(units, return_inverse=True, return_counts=True)
         strata = np.zeros(len(sizes), np.int64)
         if targets.ndim == 1:

@@ -78,7 +78,7 @@ def _attempt(
         write(path)
         fault = "could not be loaded and run"
         found = run(path, feed(signature, sample))
-    except (OSError, MemoryError):
+    except OSError, MemoryError:
         raise  # The worker's trouble, not the format's.
     except Exception:
         logger.exception("%s %s", path.name, fault)

@@ -47,7 +47,7 @@ class Trace:
             for index, value in enumerate(values)
         }
 
-    def template(self, make: Callable[["Trace"], Template]) -> Template:
+    def template(self, make: Callable[[Trace], Template]) -> Template:
         """What `make` gives for this architecture, remembered between jobs."""
         key = (make, self._architecture)
         template = _templates.get(key) or make(self)
