@@ -13,6 +13,7 @@ from models.data.ingest.options import UploadOptions
 from models.errors import Invalid, suggest
 from models.plan.planner import make_plan
 from models.spec import problems
+from models.spec.data import BUILTIN
 from models.spec.job import JobSpec
 from store.settings import Settings
 
@@ -38,10 +39,10 @@ def validate(request: Request) -> Plan:
 
 
 def _builtin_name(dataset: str) -> str:
-    known = {f"builtin:{name}": name for name in BUILTINS}
+    known = {BUILTIN + name: name for name in BUILTINS}
     if dataset in known:
         return known[dataset]
     hint = "Give its file with --data, or the service that has it with --url."
-    if dataset.startswith("builtin:"):
+    if dataset.startswith(BUILTIN):
         hint = suggest(dataset, known)
     raise Invalid.at("/data/dataset", f"There is no dataset {dataset!r} here. {hint}")

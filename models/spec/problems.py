@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -91,7 +91,7 @@ def _members(annotation: Any) -> list[Any]:
     origin = get_origin(annotation)
     if origin is Annotated:
         return _members(get_args(annotation)[0])
-    if origin in (Union, UnionType):
+    if origin is UnionType:
         return [member for part in get_args(annotation) for member in _members(part)]
     return [] if annotation is NoneType else [annotation]
 
