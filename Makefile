@@ -15,8 +15,9 @@ demo: .venv/installed
 serve: .venv/installed
 	$(BIN)/dither serve
 
+# Tests often wait on servers, so it takes three processes to keep two cores busy.
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -51,7 +51,7 @@ def test_classification_matches_scikit_learn(classes, decimals):
     assert found.calibration.brier == pytest.approx(oracle.brier_score_loss(targets, scores))
     np.testing.assert_allclose(
         [(row.precision, row.recall, row.f1, row.rows) for row in found.per_class],
-        np.transpose(oracle.precision_recall_fscore_support(targets, chosen)),
+        np.transpose(oracle.precision_recall_fscore_support(targets, chosen, average=None)),
     )
 
 
