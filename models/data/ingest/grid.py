@@ -59,21 +59,22 @@ class Grid:
         names = fields(width)
         step = max(1, _CELLS_IN_MEMORY // self.rows)
         for start in range(0, width, step):
-            yield pl.concat(_select(part, names[start : start + step]) for part in self._parts)
+            wanted = names[start : start + step]
+            yield pl.concat(pl.collect_all(_select(part, wanted) for part in self._parts))
 
     def shelve(self, frame: pl.LazyFrame) -> pl.LazyFrame:
         """The same frame, on disk."""
-        path = self._scratch / f"{next(self._numbers)}.arrow"
-        frame.collect().write_ipc(path)
-        return pl.scan_ipc(path, glob=False)
+        path = self._scratch / f"{next(self._numbers)}.parquet"
+        frame.collect().write_parquet(path, compression="uncompressed", statistics=False)
+        return pl.scan_parquet(path, glob=False)
 
 
-def _select(part: pl.LazyFrame, names: list[str]) -> pl.DataFrame:
+def _select(part: pl.LazyFrame, names: list[str]) -> pl.LazyFrame:
     held = part.collect_schema()
     if held.names() == names:
-        return part.collect()
+        return part
     absent = {name: pl.lit(None, pl.String) for name in names if name not in held}
-    return part.with_columns(**absent).select(names).collect()
+    return part.with_columns(**absent).select(names)
 
 
 @dataclass(frozen=True)
